@@ -152,6 +152,11 @@ func (a *attempt) decodeOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if again, err := a.traceMoves(ctx); err != nil {
+		return err
+	} else if again {
+		return a.decodeOnce(ctx)
+	}
 	a.meter.update(func(p *Progress) { p.Reading = false })
 	if err := a.reviewSettings(ctx); err != nil {
 		return err

@@ -30,6 +30,9 @@ func (a *attempt) judgeStream(ctx context.Context) error {
 		target.Memory.Floors = catalog.Floors{}
 	}
 	a.rememberFullLoads()
+	if a.table.Envelope == config.DynamoDB {
+		a.rememberUndated()
+	}
 	if !target.RanksByOrder() {
 		return nil
 	}

@@ -63,6 +63,9 @@ func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 			return nil, err
 		}
 	}
+	if err := r.redateExports(ctx, view); err != nil {
+		return nil, err
+	}
 	head, err := j.Head(ctx, summary, view.State.Ledger)
 	if err == nil && head.Batch == "" && view.Head > 0 {
 		head, err = r.findJournal(ctx, view, summary)

@@ -2,12 +2,15 @@ package conformance
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/penstock/penstock/internal/testkit/rig"
+	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/state/journal"
 )
 
@@ -39,7 +42,10 @@ func binlog(file, pos, row int) string {
 // deliverEvents loads a new table. Each batch lists its files by their indexes, and each event is a file.
 func deliverEvents(r *rig.Rig, events []string, batches ...string) (alerts []string) {
 	r.Exec("DROP TABLE IF EXISTS $.t")
-	table := r.Table("envelope: debezium, key: id")
+	return deliverMore(r, r.Table("envelope: debezium, key: id"), events, batches...)
+}
+
+func deliverMore(r *rig.Rig, table config.Table, events []string, batches ...string) (alerts []string) {
 	for _, batch := range batches {
 		var lines []string
 		for _, index := range batch {
@@ -61,7 +67,9 @@ func TestTheFirstStreamedTransactionBeatsItsSnapshot(t *testing.T) {
 	}
 	rig.Each(t, func(t *testing.T, r *rig.Rig) {
 		for _, batches := range [][]string{{"012345"}, {"0", "12", "3", "45"}, {"3", "12", "5", "4", "0"}, {"543", "0", "21"}} {
-			require.Empty(t, deliverEvents(r, events, batches...), batches)
+			for _, alert := range deliverEvents(r, events, batches...) {
+				require.Contains(t, alert, "a new snapshot", batches)
+			}
 			r.Want("SELECT s FROM $.t ORDER BY id", "first", "second", "snapshot")
 		}
 	})
@@ -116,6 +124,24 @@ func TestALaterTimeAloneIsNoRestart(t *testing.T) {
 	})
 }
 
+func TestALaterSnapshotOrALowerPositionIsNeverPassedOverInSilence(t *testing.T) {
+	events := []string{
+		debeziumEvent("r", `"id":1,"s":"first"`, 0, -1, wal("null", 500)),
+		debeziumEvent("u", `"id":1,"s":"changed"`, 10, -1, wal("600", 700)),
+		debeziumEvent("r", `"id":1,"s":"higher"`, 300, -1, wal("null", 900)),
+		debeziumEvent("r", `"id":1,"s":"lower"`, 300, -1, wal("null", 100)),
+		debeziumEvent("u", `"id":1,"s":"in doubt"`, 300, -1, wal("90", 100)),
+	}
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		for last, want := range map[string][2]string{"2": {"higher", "new snapshot"}, "3": {"lower", "started again by"}, "4": {"changed", "a lower position"}} {
+			alerts := deliverEvents(r, events, "0", "1", last)
+			require.Len(t, alerts, 1)
+			require.Contains(t, alerts[0], want[1])
+			r.Want("SELECT s FROM $.t", want[0])
+		}
+	})
+}
+
 func TestAnotherSourceTakesOverOrIsAShard(t *testing.T) {
 	events := []string{
 		debeziumEvent("c", `"id":1,"s":"old"`, 0, 0, `"name":"a",`+binlog(9, 900, 0)),
@@ -155,8 +181,20 @@ func TestToastValuesFollowAChangeOfKey(t *testing.T) {
 		require.Empty(t, deliverEvents(r, events, "0", "23"))
 		require.Equal(t, []string{`2|it's\long|{"a":[1]}`}, []string{strings.ReplaceAll(r.Rows("SELECT id, s, doc FROM $.t")[0], " ", "")})
 
-		require.Contains(t, strings.Join(deliverEvents(r, events, "0", "2", "3"), ""), "gave its doc, s")
-		r.Want("SELECT id, s FROM $.t", "2|NULL")
+		for _, batches := range []string{"0 1 2 3 4 5 6", "6 5 4 3 2 1 0", "0 3 5 2 4 6 1", "0 6 2345 1"} {
+			deliverEvents(r, events, strings.Fields(batches)...)
+			r.Want("SELECT id, s, CASE WHEN doc IS NULL THEN 'none' ELSE 'kept' END FROM $.t ORDER BY id", "1|another|none", "3|longer|kept")
+		}
+
+		// Without the old key's file, only its row has the values, and only until it is deleted.
+		table := r.Table("envelope: debezium, key: id")
+		for later, want := range map[string]string{"23": "2|longer", "3 2": "2|longer", "2 3": "2|NULL"} {
+			deliverEvents(r, events, "01")
+			require.NoError(t, os.Remove(filepath.Join(r.Dir, "01.json")))
+			alerts := deliverMore(r, table, events, strings.Fields(later)...)
+			r.Want("SELECT id, s FROM $.t", want)
+			require.Equal(t, later != "23", strings.Contains(strings.Join(alerts, ""), "gave its doc, s"), later)
+		}
 	})
 }
 
@@ -272,5 +310,10 @@ func TestDynamoDBExportsRankWithTheStream(t *testing.T) {
 		wantRejects(t, r, table)
 		r.Want("SELECT id, s FROM $.t ORDER BY id", "a|exported", "b|streamed", "c|written", "e|streamed", "f|undated")
 		r.Want("SELECT valid_from AT TIME ZONE 'UTC' FROM $.t_history WHERE id = 'a' ORDER BY 1", "2026-01-01 11:59:00", "2026-01-01 12:00:10")
+
+		manifest := r.File("undated/manifest-summary.json", `{"exportTime":"2026-01-01T12:00:10.000Z"}`)
+		r.Load(table, manifest)
+		r.Want("SELECT id, s FROM $.t WHERE id > 'c' ORDER BY id", "e|undated", "f|undated")
+		require.Zero(t, r.Load(table, manifest).Counts.Read)
 	})
 }

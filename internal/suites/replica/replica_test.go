@@ -34,11 +34,9 @@ func TestTheCopyEqualsTheSource(t *testing.T) {
 		name, settings string
 		deliver        func(*delivery)
 	}{
-		{"debezium, shuffled", debezium, func(d *delivery) { d.inBatches(d.shuffled(d.debezium(s, true))) }},
-		{"debezium, shuffled, with history", debezium + "history: true, ", func(d *delivery) { d.inBatches(d.shuffled(d.debezium(s, true))) }},
-		// A row that gets a new key finds its large value only if the old key's row has come by then.
-		{"debezium, moving TOAST, shuffled in a batch", debezium, func(d *delivery) { d.Load(d.table, d.shuffled(d.debezium(s, false))...) }},
-		{"debezium, moving TOAST, in order", debezium, func(d *delivery) { d.inBatches(d.debezium(s, false)) }},
+		{"debezium, shuffled", debezium, func(d *delivery) { d.inBatches(d.shuffled(d.debezium(s))) }},
+		{"debezium, shuffled, with history", debezium + "history: true, ", func(d *delivery) { d.inBatches(d.shuffled(d.debezium(s))) }},
+		{"debezium, shuffled in one batch", debezium, func(d *delivery) { d.Load(d.table, d.shuffled(d.debezium(s))...) }},
 		{"dms, shuffled, with history", "envelope: dms, history: true, ", func(d *delivery) { d.dms(s) }},
 	} {
 		t.Run(way.name, func(t *testing.T) {
@@ -49,6 +47,7 @@ func TestTheCopyEqualsTheSource(t *testing.T) {
 				require.Empty(t, r.Rejects(d.table))
 				r.Want(fmt.Sprintf(allRows, "$.t"), s.rows...)
 				if d.table.History {
+					r.Want("SELECT COUNT(*) FROM $.t_history WHERE body IS NULL", "0")
 					r.Want(fmt.Sprintf(allRows, "$.t_history WHERE valid_to IS NULL"), s.rows...)
 				}
 			})
@@ -78,9 +77,8 @@ func (d *delivery) inBatches(files []pending.Input) {
 	}
 }
 
-// debezium writes the events. With fullIdentity, a row's new key comes with its large value, as
-// REPLICA IDENTITY FULL would give it. Some files begin with the end of the last, as after a restart.
-func (d *delivery) debezium(s source, fullIdentity bool) (files []pending.Input) {
+// debezium writes the events. Some files begin with the end of the last, as after a restart.
+func (d *delivery) debezium(s source) (files []pending.Input) {
 	var events []string
 	event := func(op string, r row, at time.Time, lastCommit *string, lsn int64) string {
 		sequence, _ := json.Marshal([]*string{lastCommit, new(fmt.Sprint(lsn))})
@@ -100,9 +98,9 @@ func (d *delivery) debezium(s source, fullIdentity bool) (files []pending.Input)
 	for _, x := range s.transactions {
 		for _, c := range x.changes {
 			op := map[string]string{"INSERT": "c", "UPDATE": "u", "DELETE": "d", "TRUNCATE": "t"}[c.op]
-			switch image := map[bool]row{true: c.whole, false: c.logged}[fullIdentity]; {
+			switch {
 			case c.oldID != "":
-				events = append(events, event("d", row{"id": c.oldID}, x.at, lastCommit, c.lsn)+"\nnull\n"+event("c", image, x.at, lastCommit, c.lsn))
+				events = append(events, event("d", row{"id": c.oldID}, x.at, lastCommit, c.lsn), "null", event("c", c.logged, x.at, lastCommit, c.lsn))
 			case op == "t":
 				events = append(events, event(op, nil, x.at, lastCommit, c.lsn))
 			default:

@@ -94,6 +94,17 @@ func startsAgain(older, newer catalog.Mark) bool {
 	return gap > time.Hour || gap > time.Second && older.Place[0]-newer.Place[0] > 1
 }
 
+// mayStartAgain is for two changes that don't say when they were read, and have too little between them for startsAgain.
+func mayStartAgain(older, newer catalog.Mark) bool {
+	gap := time.Duration(newer.At-older.At) * time.Millisecond
+	return !bothCaptured(older, newer) && older.At != 0 && gap > time.Second && newer.Place.Compare(older.Place) < 0
+}
+
+// isLowerSnapshot says that a snapshot is later than the one that began the era, yet lower. No log that goes on gives that.
+func isLowerSnapshot(t catalog.Timeline, m catalog.Mark) bool {
+	return m.Snapshot && t.Foot.Snapshot && t.Head.At != 0 && m.At > t.Head.At && m.Place.Compare(t.Foot.Place) < 0
+}
+
 // advance takes a change into the head of its era. The head has the latest time of all that was read
 // up to it, so that a change which is sent again doesn't look newer.
 func advance(head, m catalog.Mark) catalog.Mark {

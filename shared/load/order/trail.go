@@ -95,6 +95,10 @@ type Lesson struct {
 	Restarts []time.Time
 	// Unplaced says that changes without a position are newer than those with one, which outrank them.
 	Unplaced bool
+	// Doubtful says that the positions may have started again, though too little shows it to rank by that.
+	Doubtful bool
+	// Resnapshot says that a snapshot has come after other events.
+	Resnapshot bool
 }
 
 // Learn leaves the stored order as it is.
@@ -226,7 +230,7 @@ func (l *Lesson) follow(t catalog.Timeline, s Stretch) catalog.Timeline {
 		return t
 	}
 	for _, m := range []catalog.Mark{s.Foot, s.Head} {
-		if startsAgain(t.Head, m) {
+		if startsAgain(t.Head, m) || isLowerSnapshot(t, m) {
 			t.Restarts = append(slices.Clip(t.Restarts), catalog.Restart{Last: t.Head, Next: m.At})
 			t.Foot, t.Head = m, s.Head
 			l.Restarts = append(l.Restarts, time.UnixMilli(m.At).UTC())
@@ -235,6 +239,9 @@ func (l *Lesson) follow(t catalog.Timeline, s Stretch) catalog.Timeline {
 	}
 	if t.Head == (catalog.Mark{}) {
 		t.Foot = s.Foot
+	} else {
+		l.Doubtful = l.Doubtful || mayStartAgain(t.Head, s.Foot)
+		l.Resnapshot = l.Resnapshot || s.Foot.Snapshot && s.Foot.Place.Compare(t.Head.Place) > 0
 	}
 	t.Foot, t.Head = lower(t.Foot, s.Foot), advance(t.Head, s.Head)
 	return t

@@ -33,6 +33,7 @@ type Target struct {
 	Rescued map[string]int64
 	// Alerts are what a person should hear of its change stream.
 	Alerts []string
+	Moves  []Move
 }
 
 // Jobs gives the warehouse each target's rows.

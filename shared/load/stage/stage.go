@@ -39,6 +39,8 @@ type Stager struct {
 	// Broken says, by name, why a routed table's records are to be rejected.
 	Broken map[string]string
 	Stored Stored
+	// Inherited holds what Trace has found for each table, by its name.
+	Inherited map[string]Inherited
 	// Reference is the name that a table's orders are spelt against, unless it has one already.
 	Reference string
 	// BeforePass is called before each pass over the sources, under a context that ends with the pass.

@@ -42,10 +42,7 @@ type stream struct {
 	lesson order.Lesson
 	// learnt says that the lesson has taken in the batch's files.
 	learnt bool
-	// inherited holds the values that moved rows get. It is nil until they have been looked for.
-	inherited map[Place][]cell
-	// lost names the columns for which some moved row got none.
-	lost []string
+	inherited Inherited
 }
 
 func (s *Stager) streamOf(table *catalog.Table) *stream {
@@ -53,7 +50,7 @@ func (s *Stager) streamOf(table *catalog.Table) *stream {
 	if s.streams[name] == nil {
 		stored := table.Memory.Order
 		stored.Reference = cmp.Or(stored.Reference, order.Name(s.Reference, table.NarrowText))
-		s.streams[name] = &stream{stored: stored, lesson: order.Lesson{Order: stored}}
+		s.streams[name] = &stream{stored: stored, lesson: order.Lesson{Order: stored}, inherited: s.Inherited[name]}
 	}
 	return s.streams[name]
 }
@@ -72,29 +69,22 @@ func (r *round) reviseStreams(ctx context.Context) (again bool, _ error) {
 
 func (p *pass) reviseStream(ctx context.Context, tables Stored) (again bool, err error) {
 	s, l := p.reader.stream, p.reader.layout
-	var trails []order.Trail
-	var moves []Move
-	for _, file := range slices.Sorted(maps.Keys(p.changes)) {
-		trails, moves = append(trails, p.changes[file].Trail), append(moves, p.changes[file].Moves...)
-	}
-	if !s.learnt && l.order != nil && (p.survey.Records > 0 || p.hasTruncates()) {
-		if !s.stored.Begun && hasOrders(l.found) {
-			if s.stored.Long, err = tables.HighestOrder(ctx, l.found, order.ByTime); err != nil {
-				return false, err
-			}
-			again = s.stored.Long != ""
-		}
-		s.stored.Begun, s.learnt = true, true
-		s.lesson = order.Learn(s.stored, trails)
-		if again || s.lesson.Reranks {
-			return true, nil
-		}
-	}
-	if s.inherited != nil || len(moves) == 0 {
+	if s.learnt || l.order == nil || p.survey.Records == 0 && !p.hasTruncates() {
 		return false, nil
 	}
-	err = p.inherit(ctx, tables, moves)
-	return len(s.inherited) > 0, err
+	if !s.stored.Begun && hasOrders(l.found) {
+		if s.stored.Long, err = tables.HighestOrder(ctx, l.found, order.ByTime); err != nil {
+			return false, err
+		}
+		again = s.stored.Long != ""
+	}
+	var trails []order.Trail
+	for _, file := range slices.Sorted(maps.Keys(p.changes)) {
+		trails = append(trails, p.changes[file].Trail)
+	}
+	s.stored.Begun, s.learnt = true, true
+	s.lesson = order.Learn(s.stored, trails)
+	return again || s.lesson.Reranks, nil
 }
 
 func hasOrders(table *catalog.Table) bool {
@@ -117,9 +107,16 @@ func (p *pass) describeStream(target *Target) {
 		alert("some changes have no position in the source's log, so they rank below earlier ones that have: " +
 			"take a snapshot that has one, or check what rewrites the events")
 	}
-	if len(s.lost) > 0 {
-		alert(fmt.Sprintf("a row got a new key, and neither the event nor the old key's row gave its %s: "+
-			"set REPLICA IDENTITY FULL on the source table, and take an incremental snapshot", strings.Join(s.lost, ", ")))
+	if s.lesson.Doubtful {
+		alert("some changes have a lower position in the source's log than others that were made well before them, and rank below those: " +
+			"if the positions have started again, drop this table and load only the files from a new snapshot on")
+	}
+	if s.lesson.Resnapshot {
+		alert("a new snapshot has begun, which updates the rows that it has: those that the source deleted unseen are still here")
+	}
+	if lost := p.describeMoves(target); len(lost) > 0 {
+		alert(fmt.Sprintf("a row got a new key, and neither the event nor the old key's row gave its %s: unless the old key's events are "+
+			"yet to come, set REPLICA IDENTITY FULL on the source table, and take an incremental snapshot", strings.Join(lost, ", ")))
 	}
 	if stopped := p.stoppedColumns(&memory.Stream); len(stopped) > 0 {
 		alert(fmt.Sprintf("the newest changes no longer have %s, so the stored values go stale: "+

@@ -8,13 +8,16 @@ import (
 	"github.com/penstock/penstock/shared/value/record"
 )
 
+// ExportSummaryName is the name of the manifest that has an export's time.
+const ExportSummaryName = "manifest-summary.json"
+
 // ExportSummary is the URL of the manifest that would say when a full export's data file was taken. It
 // is empty for a file that can't be one.
 func ExportSummary(fileURL string) string {
 	folder := fileURL[:len(fileURL)-len(baseName(fileURL))]
 	for _, data := range []string{"/data/", `\data\`} {
 		if export, ok := strings.CutSuffix(folder, data); ok {
-			return export + data[:1] + "manifest-summary.json"
+			return export + data[:1] + ExportSummaryName
 		}
 	}
 	return ""

@@ -55,6 +55,10 @@ type Stream struct {
 	Newest   string   `json:"newest,omitempty"`
 	// Stopped are the columns that arrived once, and no longer do.
 	Stopped []string `json:"stopped,omitempty"`
+	// Moved is the highest position at which a row got a new key, and lacked values that the old key's row had.
+	Moved string `json:"moved,omitempty"`
+	// Undated are the URLs of the manifests that DynamoDB's exports lacked when their items were loaded.
+	Undated []string `json:"undated,omitempty"`
 	// Witness is the DMS file that was written last. When it is gone, so are the table's other files.
 	Witness Witness `json:"witness,omitzero"`
 }
