@@ -77,6 +77,7 @@ func fillIn(rejects []journal.Reject, full journal.Reject) {
 		return r.Origin.Ordinal == full.Origin.Ordinal && r.Line == full.Line && r.Origin.Part == full.Origin.Part
 	})
 	if at >= 0 {
+		full.Origin.Fields = slices.Clone(full.Origin.Fields)
 		rejects[at] = full
 	}
 }

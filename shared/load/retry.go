@@ -1,10 +1,10 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/penstock/penstock/shared/config"
@@ -14,7 +14,6 @@ import (
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/state/store"
-	"github.com/penstock/penstock/shared/sys/scratch"
 	"github.com/penstock/penstock/shared/value/record"
 	"github.com/penstock/penstock/shared/warehouse"
 )
@@ -80,7 +79,15 @@ func (r *retry) addAll(ctx context.Context, a *attempt) error {
 			return err
 		}
 	}
-	return nil
+	return r.flush()
+}
+
+// flush moves the last file's rejects to disk, so that a retry of many files holds none of theirs.
+func (r *retry) flush() error {
+	if len(r.files) == 0 {
+		return nil
+	}
+	return r.files[len(r.files)-1].kept.flush()
 }
 
 func (r *retry) add(a *attempt, reject journal.Reject) error {
@@ -101,18 +108,19 @@ func (r *retry) add(a *attempt, reject journal.Reject) error {
 		return nil
 	}
 	if n := len(r.files); n == 0 || r.files[n-1].url != reject.File || r.files[n-1].digest != origin.Digest || r.files[n-1].file.Revision != origin.Revision {
+		if err := r.flush(); err != nil {
+			return err
+		}
 		bytes := a.newContent(reject.File)
 		bytes.digest, bytes.seen.Size = origin.Digest, origin.Size
 		r.files = append(r.files, &rejected{
-			content:  bytes,
-			file:     stage.Origin{URL: reject.File, Captures: origin.Captures, Arrival: origin.Arrival, Rank: origin.Rank, Revision: origin.Revision, Retry: true, Overtaken: true},
-			keptDisk: &a.keptRejects,
-			retry:    r.url(),
+			content: bytes,
+			file:    stage.Origin{URL: reject.File, Captures: origin.Captures, Arrival: origin.Arrival, Rank: origin.Rank, Revision: origin.Revision, Retry: true, Overtaken: true},
+			kept:    keptRejects{disk: &a.keptRejects},
+			retry:   r.url(),
 		})
 	}
-	f := r.files[len(r.files)-1]
-	f.wanted = append(f.wanted, wanted{ordinal: origin.Ordinal, line: reject.Line, part: int32(origin.Part), first: origin.Start == 0})
-	return f.kept.Add(f.keptDisk, reject)
+	return r.files[len(r.files)-1].kept.add(reject)
 }
 
 func (r *retry) summarize(s *summary) {
@@ -132,35 +140,17 @@ func (r *retry) summarize(s *summary) {
 // rejected is one file's rejected records, to be tried again.
 type rejected struct {
 	content
-	file     stage.Origin
-	kept     stage.Pile
-	keptDisk *scratch.Space
+	file stage.Origin
+	kept keptRejects
 	// retry is the URL of the entry that counts those that are rejected again.
 	retry string
-	// wanted names the records. Open sorts it by ordinal.
-	wanted []wanted
 	// readable says whether the file still gives them; nil until that is known.
 	readable *bool
 }
 
-type wanted struct {
-	ordinal, line int64
-	part          int32
-	// first is set if the record began the file.
-	first bool
-	// given is set in the first of an ordinal's entries, once this reading has had its record.
-	given bool
-}
-
 func (f *rejected) name() (string, int) { return f.url, f.file.Revision }
 
-func (f *rejected) Open(context.Context) (stage.Origin, error) {
-	slices.SortFunc(f.wanted, func(x, y wanted) int { return cmp.Compare(x.ordinal, y.ordinal) })
-	for i := range f.wanted {
-		f.wanted[i].given = false
-	}
-	return f.file, nil
-}
+func (f *rejected) Open(context.Context) (stage.Origin, error) { return f.file, nil }
 
 // Read takes the records from the file, as today's settings read it, if it is still there as it was.
 // Otherwise it takes what was kept of them.
@@ -172,29 +162,22 @@ func (f *rejected) Read(ctx context.Context, options decode.Options, emit stage.
 		}
 		f.readable = new(err == nil)
 	}
-	var parts []int
-	missing := len(f.wanted)
-	give := func(r *record.Record, ordinal int64) error {
-		at, found := slices.BinarySearchFunc(f.wanted, ordinal, func(w wanted, ordinal int64) int { return cmp.Compare(w.ordinal, ordinal) })
-		if !found || f.wanted[at].given || f.wanted[at].line != r.Line {
-			return nil
-		}
-		if f.wanted[at].first && r.Start > 0 { // it was a wrapper, and this is only one of the records within it
-			return nil
-		}
-		f.wanted[at].given, parts = true, parts[:0]
-		for ; at < len(f.wanted) && f.wanted[at].ordinal == ordinal; at++ {
-			parts = append(parts, int(f.wanted[at].part))
-		}
-		missing -= len(parts)
-		return emit(r, ordinal, parts)
-	}
+	wanted := f.kept.read()
 	if *f.readable {
-		if err := f.decode(ctx, options, give); err != nil || missing == 0 {
+		err := f.decode(ctx, options, func(r *record.Record, ordinal int64) error {
+			return wanted.upTo(ordinal, func(kept *record.Record, keptOrdinal int64, parts []int) error {
+				withinWrapper := kept.Start == 0 && r.Start > 0 // the reject was a wrapper, and this is only one of its records
+				if keptOrdinal == ordinal && kept.Line == r.Line && !withinWrapper {
+					return emit(r, ordinal, parts)
+				}
+				return emit(kept, keptOrdinal, parts)
+			})
+		})
+		if err != nil {
 			return err
 		}
 	}
-	return f.kept.Each(f.keptDisk, func(reject journal.Reject) error { return give(keptRecord(reject), reject.Origin.Ordinal) })
+	return wanted.upTo(math.MaxInt64, emit)
 }
 
 func (f *rejected) decode(ctx context.Context, options decode.Options, emit func(*record.Record, int64) error) error {
@@ -205,23 +188,12 @@ func (f *rejected) decode(ctx context.Context, options decode.Options, emit func
 	return r.decode(options, emit)
 }
 
-func keptRecord(reject journal.Reject) *record.Record {
-	origin := reject.Origin
-	r := &record.Record{Line: reject.Line, Start: origin.Start, Text: origin.Bytes, Fields: origin.Fields, DecimalComma: origin.DecimalComma}
-	if r.Text == nil {
-		r.Text = []byte(reject.Text)
-	}
-	if r.Fields == nil {
-		r.Part, r.Broken = max(origin.Part, 0), &record.Fault{Column: reject.Column, Value: reject.Value, Reason: reject.Reason}
-	}
-	return r
-}
-
 // summarize carries the rejects over as they were if the database refused too many of them.
 func (f *rejected) summarize(s *summary, result *stage.Result, staged *staged) {
 	disk := staged.stager.Disk
 	if result.SetAside != "" {
-		result, disk = &stage.Result{File: f.file, Read: f.kept.Count, Rejects: f.kept}, f.keptDisk
+		all := f.kept.all()
+		result, disk = &stage.Result{File: f.file, Read: all.Count, Rejects: all}, f.kept.disk
 	}
 	s.addRecords(&f.content, result, disk)
 	if result.Rejected() > 0 {

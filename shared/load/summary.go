@@ -3,6 +3,7 @@ package load
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/penstock/penstock/shared/load/stage"
 	"github.com/penstock/penstock/shared/state/journal"
@@ -44,6 +45,7 @@ func (s *summary) addRecords(c *content, result *stage.Result, disk *scratch.Spa
 	}
 }
 
+// eachReject lends each reject to visit, as stage.PileReader does.
 func (s *summary) eachReject(visit func(journal.Reject) error) error {
 	for _, file := range s.rejects {
 		if file.whole != nil {
@@ -95,6 +97,7 @@ func (s *summary) allowsReplace() error {
 		return nil
 	}
 	err := s.eachReject(func(r journal.Reject) error {
+		r.Origin.Fields = slices.Clone(r.Origin.Fields)
 		refusal.Rejects = append(refusal.Rejects, r)
 		if len(refusal.Rejects) == 10 {
 			return errEnough

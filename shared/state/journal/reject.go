@@ -14,7 +14,7 @@ type Reject struct {
 	WholeFile bool   `json:"whole_file,omitempty"`
 	Line      int64  `json:"line,omitempty"`
 	Column    string `json:"column,omitempty"`
-	Reason    string `json:"reason"`
+	Reason    string `json:"reason,omitempty"`
 	// MissingParent says that a foreign key named a row that wasn't there, and may yet come.
 	MissingParent bool `json:"missing_parent,omitempty"`
 	// Unconfirmed says that the file is of a set which `penstock confirm` would apply.
@@ -24,6 +24,14 @@ type Reject struct {
 	Text  string `json:"text,omitempty"`
 
 	Origin Origin `json:"origin"`
+}
+
+// Common is the part of a reject that it shares with the others of its file.
+func (r Reject) Common() Reject {
+	r.Line, r.Column, r.Reason, r.MissingParent, r.Value, r.Text = 0, "", "", false, "", ""
+	o := &r.Origin
+	o.Ordinal, o.Start, o.Part, o.Bytes, o.Fields, o.DecimalComma = 0, 0, 0, nil, nil, false
+	return r
 }
 
 // Origin is what a retry needs, to find the record again and to keep its place in the order.
