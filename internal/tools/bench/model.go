@@ -47,7 +47,7 @@ func newDataset(s scenario, seed uint64) *dataset {
 			c.key, c.patch = newest, false
 		}
 		c.deletes = s.deletes && r.IntN(10) == 0
-		c.bad = s.fault != "" && c.key != 1 && r.IntN(100) == 0
+		c.bad = s.fault == allWrongType || s.fault != "" && c.key != 1 && r.IntN(100) == 0
 		d.changes = append(d.changes, c)
 	}
 	return d
@@ -62,7 +62,7 @@ func (d *dataset) has(c change, i int) bool {
 func (d *dataset) appendValue(dst []byte, c change, col *column) []byte {
 	switch {
 	case !c.bad:
-	case d.fault == wrongType && col.name == "quantity":
+	case (d.fault == wrongType || d.fault == allWrongType) && col.name == "quantity":
 		return append(dst, `"tbc"`...)
 	case d.fault == failsCheck && col.name == "quantity":
 		return append(dst, "-1"...)

@@ -33,6 +33,8 @@ const (
 	wrongType      fault = "a wrong type"
 	failsCheck     fault = "a CHECK"
 	duplicatesCode fault = "a second unique index"
+	// allWrongType is wrong with every record.
+	allWrongType fault = "a wrong type in all"
 )
 
 const (
