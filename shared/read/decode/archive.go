@@ -18,7 +18,14 @@ type joiner struct {
 	base, end  struct{ line, offset int64 }
 	moved      record.Record
 	nextFailed bool
+
+	file *file
+	// from is where the reading of the archive is to go on, and entries counts those that have been met.
+	from    *record.Place
+	entries int
 }
+
+func (f *file) newJoiner(emit record.Emit) joiner { return joiner{next: emit, file: f, from: f.from} }
 
 func (j *joiner) emit(r *record.Record) error {
 	j.moved = *r
@@ -35,10 +42,11 @@ func (j *joiner) read(archive, name string, readEntry func() error) error {
 	if lakeLog.MatchString(name) {
 		return badFile("the %s archive holds a Delta, Iceberg or Hudi table, which keeps rows that it has removed: export the table to plain files, and load those", archive)
 	}
-	if isFolderOrMetadata(name) {
+	if isFolderOrMetadata(name) || !j.enter() {
 		return nil
 	}
 	err := readEntry()
+	j.noteMember(err)
 	if bad, ok := errors.AsType[*record.BadFileError](err); ok && !j.nextFailed {
 		return badFile("in %q of the %s archive: %s", name, archive, bad.Reason)
 	}

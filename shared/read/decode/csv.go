@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,6 +37,8 @@ type csvReader struct {
 	evidence    evidence
 	emptyIsText bool
 	totals      *totals // nil where no row can be one
+	// earlier is nil unless the reading goes on from another.
+	earlier *record.CSVPlace
 }
 
 func readCSV(t *textFile) error {
@@ -49,16 +50,16 @@ func readCSV(t *textFile) error {
 		return err
 	}
 	c.scanner.maxCells = c.widest + 1
+	c.recall(t.from)
 	c.assumeDialect()
 	c.watchTotals()
 	decimal := t.options.Format.Decimal
 	t.decimalComma = decimal == "," || decimal == "" && c.scanner.delimiter == ";"
-	var err error
+	err := c.resume()
 	for err == nil && (len(c.in.unread) > 0 || !c.in.eof) {
 		err = c.next()
 	}
-	// A reading that stops at too many rejects may have shown why, so it has its lesson too.
-	return cmp.Or(err, c.conclude())
+	return c.end(err)
 }
 
 func newCSVReader(t *textFile) *csvReader {

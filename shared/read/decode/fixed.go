@@ -71,6 +71,11 @@ func (f *fixedReader) readLines(skip int) error {
 		return err
 	}
 	for ; ; f.file.lineNo++ {
+		if f.begun { // the first record says what the others may have
+			if err := f.file.jump(); err != nil {
+				return err
+			}
+		}
 		line, err := f.in.line(0, f.loneCR)
 		switch {
 		case errors.Is(err, errWindowFull):

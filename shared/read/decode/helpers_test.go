@@ -67,6 +67,7 @@ func runCases(t *testing.T, cases []fileCase) {
 			}
 			require.NoError(t, err)
 			require.Equal(t, c.want, strings.Join(got, " | "))
+			requireSameInSlices(t, c)
 		})
 	}
 }

@@ -42,6 +42,9 @@ func readJSON(t *textFile) error {
 	if err := j.findWrapper(); err != nil {
 		return err
 	}
+	if err := j.resume(); err != nil {
+		return err
+	}
 	for {
 		if err := j.skipSeparators(); err != nil {
 			return err
@@ -49,8 +52,9 @@ func readJSON(t *textFile) error {
 		if len(j.in.unread) == 0 {
 			break
 		}
+		offset := j.in.offset
 		if err := j.next(); err != nil {
-			return err
+			return j.notePlace(err, offset)
 		}
 	}
 	if j.inArray {

@@ -35,6 +35,10 @@ type Options struct {
 	Findings *Findings
 	// Dialects, unless nil, is told what a delimited file shows of its writer, and says what is known already.
 	Dialects *Dialects
+	// From, unless nil, is where an earlier reading stopped. The records before it may be left out.
+	From *record.Place
+	// Ranges, unless nil, has the same bytes as the stream, and saves copying a format that is read from its end.
+	Ranges *io.SectionReader
 
 	// file is the name that Read was given, which an archive's entries share.
 	file string
@@ -45,7 +49,7 @@ type Options struct {
 // The name is only a hint. Once Read returns, r is no longer in use.
 func Read(ctx context.Context, name string, r io.Reader, o Options, emit record.Emit) error {
 	o.file = name
-	f := &file{ctx: ctx, source: r, options: o}
+	f := &file{ctx: ctx, source: r, options: o, from: o.From}
 	err := f.read(name, f, 0, emit)
 	// Decompressors can't tell a failed read from a damaged file.
 	if failure := f.failure.Load(); failure != nil {
@@ -61,6 +65,8 @@ type file struct {
 	ctx     context.Context
 	source  io.Reader
 	options Options
+	// from is Options.From, within the entry that is being read if the file is an archive.
+	from *record.Place
 
 	fetched, unpacked atomic.Int64
 	// failure is the first error that is no fault of the file's.
@@ -113,11 +119,11 @@ func (f *file) read(name string, r io.Reader, layers int, emit record.Emit) erro
 		}
 		return f.readUnpacked(name, kind, plain, layers, emit)
 	case isZip(head):
-		return f.spool(w, func(r io.ReaderAt, size int64) error { return f.readZip(r, size, layers, emit) })
+		return f.spool(w, layers, func(r io.ReaderAt, size int64) error { return f.readZip(r, size, layers, emit) })
 	case isParquet(head):
-		return f.spool(w, func(r io.ReaderAt, size int64) error { return parquet.Read(r, size, emit) })
+		return f.spool(w, layers, func(r io.ReaderAt, size int64) error { return parquet.Read(r, size, f.firstRow(), emit) })
 	case hasPrefixAt(head, 0, "Obj\x01"):
-		return avro.Read(w, emit)
+		return avro.Read(w, f.firstRow(), emit)
 	case isORC(head):
 		return badFile("the file is ORC, which can't be loaded: have its producer write Parquet, as Firehose, Hive and Athena can")
 	case hasPrefixAt(head, 0, "\xD0\xCF\x11\xE0"):
@@ -154,7 +160,7 @@ func (f *file) readText(name string, w *window, emit record.Emit) error {
 		w.advance(len(utf8BOM))
 	}
 
-	t := &textFile{window: w, name: name, options: o, emit: emit, lineNo: 1, decimalComma: o.Format.Decimal == ","}
+	t := &textFile{window: w, name: name, options: o, emit: emit, from: f.from, lineNo: 1, decimalComma: o.Format.Decimal == ","}
 	format := textFormat(name, w.unread, o)
 	allowed := o.Format.Delimiter + hiveDelimiter
 	if format == "fixed" {
@@ -171,6 +177,9 @@ func (f *file) readText(name string, w *window, emit record.Emit) error {
 	default:
 		err = readCSV(t)
 	}
+	if stop, stopped := errors.AsType[*Stop](err); stopped {
+		t.noteCounts(stop)
+	}
 	if err != nil {
 		return err
 	}
@@ -182,7 +191,11 @@ func unsupported(kind string) error {
 }
 
 // spool copies a stream to a temporary file, for a format that is read from its end.
-func (f *file) spool(r io.Reader, read func(io.ReaderAt, int64) error) error {
+func (f *file) spool(r io.Reader, layers int, read func(io.ReaderAt, int64) error) error {
+	if ranges := f.options.Ranges; ranges != nil && layers == 0 {
+		f.fetched.Store(ranges.Size())
+		return read(spooled{ranges, f}, ranges.Size())
+	}
 	temp := new(scratch.Space)
 	defer temp.Close()
 	size, err := io.Copy(temp, r)

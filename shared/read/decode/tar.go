@@ -17,7 +17,7 @@ func isTar(head []byte) bool {
 
 // readTar reads an archive's entries as one file, and those of any archives that are joined to it.
 func (f *file) readTar(w *window, layers int, emit record.Emit) error {
-	joined := joiner{next: emit}
+	joined := f.newJoiner(emit)
 	for len(w.unread) > 0 {
 		if err := f.readTarEntries(w, layers, &joined); err != nil {
 			return err

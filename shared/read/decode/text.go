@@ -24,6 +24,8 @@ type textFile struct {
 	emit    record.Emit
 	lineNo  int64
 	record  record.Record
+	// from is nil unless the reading has yet to jump there.
+	from *record.Place
 
 	decimalComma bool
 	// markers are those of the record that is about to be sent.

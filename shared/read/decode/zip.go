@@ -39,7 +39,7 @@ func (f *file) readZip(r io.ReaderAt, size int64, layers int, emit record.Emit) 
 	if slices.ContainsFunc(archive.File, isOfficePart) {
 		return f.readWorkbook(archive, emit)
 	}
-	joined := joiner{next: emit}
+	joined := f.newJoiner(emit)
 	for _, entry := range archive.File {
 		err := joined.read("zip", entry.Name, func() error {
 			r, err := openEntry(entry)

@@ -27,8 +27,8 @@ const (
 )
 
 // Read hands each record to emit. Errors of r and emit are returned as they are; a file that is at
-// fault gives a *record.BadFileError.
-func Read(r io.Reader, emit record.Emit) error {
+// fault gives a *record.BadFileError. Blocks that lie within the first so many records are left out.
+func Read(r io.Reader, first int64, emit record.Emit) error {
 	c := container{in: bufio.NewReader(r)}
 	schema, codec := c.readHeader()
 	if c.err != nil {
@@ -51,6 +51,9 @@ func Read(r io.Reader, emit record.Emit) error {
 			return c.err
 		}
 		d.Allow(int64(len(block) + syncSize))
+		if d.Skips(count, first) {
+			continue
+		}
 		if block, err = decompress(block, limit.Block); err != nil {
 			return damaged(fmt.Sprintf("a block doesn't unpack, or holds more than %d MiB", limit.Block>>20))
 		}

@@ -49,7 +49,7 @@ func oneField(fieldType string) string {
 }
 
 func read(t testing.TB, file []byte) (shown []string, err error) {
-	err = avro.Read(bytes.NewReader(file), testrecord.Collect(t, &shown))
+	err = avro.Read(bytes.NewReader(file), 0, testrecord.Collect(t, &shown))
 	return shown, err
 }
 
@@ -138,7 +138,7 @@ func TestSamples(t *testing.T) {
 			file, err := os.ReadFile(path)
 			require.NoError(t, err)
 			testrecord.RequireAnswer(t, filepath.Join(filepath.Dir(path), "weather.json"), func(emit record.Emit) error {
-				return avro.Read(bytes.NewReader(file), emit)
+				return avro.Read(bytes.NewReader(file), 0, emit)
 			})
 		})
 	}
@@ -202,9 +202,9 @@ func TestOthersErrorsAreNotTheFilesFault(t *testing.T) {
 	for _, failure := range []error{errors.New("connection reset"), io.ErrUnexpectedEOF} {
 		for n := range len(file) + 1 {
 			r := io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(failure))
-			require.Equal(t, failure, avro.Read(r, func(*record.Record) error { return nil }), n)
+			require.Equal(t, failure, avro.Read(r, 0, func(*record.Record) error { return nil }), n)
 		}
-		require.Equal(t, failure, avro.Read(bytes.NewReader(file), func(*record.Record) error { return failure }))
+		require.Equal(t, failure, avro.Read(bytes.NewReader(file), 0, func(*record.Record) error { return failure }))
 	}
 }
 
@@ -213,7 +213,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(orders(f, 5, ocf.WithCodec(codec)))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		testrecord.Survives(t, func(emit record.Emit) error { return avro.Read(bytes.NewReader(file), emit) })
+		testrecord.Survives(t, func(emit record.Emit) error { return avro.Read(bytes.NewReader(file), 0, emit) })
 	})
 }
 
@@ -223,7 +223,7 @@ func FuzzBlock(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, fieldType string, data []byte) {
 		file := container(oneField(fieldType), "null", 1, data)
-		testrecord.Survives(t, func(emit record.Emit) error { return avro.Read(bytes.NewReader(file), emit) })
+		testrecord.Survives(t, func(emit record.Emit) error { return avro.Read(bytes.NewReader(file), 0, emit) })
 	})
 }
 
@@ -232,7 +232,7 @@ func BenchmarkRead(b *testing.B) {
 	file := orders(b, records, ocf.WithCodec(ocf.SnappyCodec()))
 	b.ReportAllocs()
 	for b.Loop() {
-		require.NoError(b, avro.Read(bytes.NewReader(file), func(*record.Record) error { return nil }))
+		require.NoError(b, avro.Read(bytes.NewReader(file), 0, func(*record.Record) error { return nil }))
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*records), "ns/record")
 }

@@ -27,8 +27,8 @@ const (
 )
 
 // Read hands each row to emit. Errors of r and emit are returned as they are; a file that is at fault
-// gives a *record.BadFileError.
-func Read(r io.ReaderAt, size int64, emit record.Emit) error {
+// gives a *record.BadFileError. Row groups that lie within the first so many rows are left out.
+func Read(r io.ReaderAt, size, first int64, emit record.Emit) error {
 	f := &file{Builder: row.New(emit), r: r, size: size}
 	defer f.codecs.release()
 	defer f.spilled.Close()
@@ -44,7 +44,9 @@ func Read(r io.ReaderAt, size int64, emit record.Emit) error {
 		f.findDurations(meta)
 	}
 	for i := 0; i < len(meta.RowGroups) && f.err == nil; i++ {
-		f.readGroup(&meta.RowGroups[i], fields)
+		if group := &meta.RowGroups[i]; !f.Skips(group.NumRows, first) {
+			f.readGroup(group, fields)
+		}
 	}
 	return f.err
 }

@@ -162,6 +162,15 @@ func (b *Builder) Reject(reason string) {
 	}
 }
 
+// Skips passes over a block of records if they all come before the one that has first others before it.
+func (b *Builder) Skips(count, first int64) bool {
+	if count <= 0 || count > first-b.record.Line {
+		return false
+	}
+	b.record.Line += count
+	return true
+}
+
 // Emit hands the record on, and begins the next.
 func (b *Builder) Emit() error {
 	if err := b.Spend(b.size + 1); err != nil {
