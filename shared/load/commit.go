@@ -38,6 +38,9 @@ func (a *attempt) commit(ctx context.Context, refusals *merge.Refusals) error {
 	} else if setAside {
 		return errSetAside
 	}
+	if err := a.meetRivals(ctx, tx); err != nil {
+		return err
+	}
 	sum, err := a.summarize()
 	if err != nil {
 		return err

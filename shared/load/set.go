@@ -29,6 +29,10 @@ type setRequest struct {
 	failure string
 	// changed is set by an attempt that found a file to be other than it was gathered.
 	changed bool
+	// refill is the floor that the set raised, if it is being read again to refill rows.
+	refill *warehouse.Floor
+	// leavesDue is set by an attempt after which some scope is due for that.
+	leavesDue bool
 }
 
 // setAttempt is the part of an attempt that is about its set.
@@ -43,6 +47,9 @@ type setAttempt struct {
 	// outdated says that a newer set has been applied, and held why this one waits for a person.
 	outdated bool
 	held     string
+	// label is as in a floor, and newer as in a removal.
+	label string
+	newer []merge.ScopeText
 
 	// stored has the table's rows, once readingAhead is done.
 	stored       merge.StoredRows
@@ -52,7 +59,7 @@ type setAttempt struct {
 // of makes the attempt a set's, unless that is nil.
 func (a *attempt) of(set *setRequest) *attempt {
 	if set != nil {
-		a.set = &setAttempt{setRequest: set, confirmed: a.loader.Precedent != nil}
+		a.set = &setAttempt{setRequest: set, confirmed: a.loader.Precedent != nil || set.refill != nil}
 	}
 	return a
 }
@@ -68,6 +75,10 @@ func (a *attempt) chooseSet(ctx context.Context) (err error) {
 	if s.floor, err = w.Floor(ctx, a.view, s.Scope); err != nil {
 		return err
 	}
+	if s.refill != nil {
+		a.chooseRefill()
+		return nil
+	}
 	urls := []string{s.url()}
 	for _, input := range s.retries {
 		urls = append(urls, warehouse.RetryPrefix+input.Rejects)
@@ -80,7 +91,7 @@ func (a *attempt) chooseSet(ctx context.Context) (err error) {
 	for url, list := range entries {
 		chosen.entries[url] = list
 	}
-	height := s.Compare(a.table.Sets, s.floor)
+	height := snapshot.CompareFloors(a.ownFloor(), s.floor)
 	s.outdated, s.unknown = height < 0, map[string]bool{}
 	s.relisted = s.Listed && height > 0 && past(entries[s.url()]).latest().Digest != s.Listing()
 	if err := a.chooseRetries(ctx); err != nil {
@@ -185,11 +196,14 @@ func (a *attempt) judgeSet() {
 	}
 	removal := batch.Removal()
 	if removal != nil {
-		removal.At, removal.Confirmed, removal.Damage = s.Floor(a.table.Sets, s.floor).At, s.confirmed, cmp.Or(damage, removal.Damage)
-		removal.Stored = &s.stored
+		removal.At, removal.Confirmed, removal.Damage = a.ownFloor().At, s.confirmed, cmp.Or(damage, removal.Damage)
+		removal.Newer, removal.Stored = s.newer, &s.stored
 	}
 	batch.Targets[0].Removal = removal
 }
+
+// appliesSet says whether the batch raises its scope's floor.
+func (a *attempt) appliesSet() bool { return !a.set.outdated && a.set.held == "" && a.readsAny() }
 
 func (a *attempt) readsAny() bool {
 	return slices.ContainsFunc(a.staged.batch.Files, func(r *stage.Result) bool { return r.SetAside == "" })
@@ -197,6 +211,9 @@ func (a *attempt) readsAny() bool {
 
 // damagedFile says which of the set's files is set aside, if any.
 func (a *attempt) damagedFile() string {
+	if a.set.refill != nil { // which may lack parts that were set aside
+		return "the set is only read to refill rows"
+	}
 	for _, f := range a.chosen.files {
 		if f.skip != "" {
 			return f.url + " is set aside"
@@ -261,6 +278,10 @@ func (a *attempt) summarizeSet(sum *summary) {
 			return
 		}
 	}
+	if s.refill != nil {
+		a.summarizeRefill(sum)
+		return
+	}
 	if len(a.chosen.pieces) == 0 {
 		return
 	}
@@ -288,17 +309,32 @@ func (a *attempt) summarizeSet(sum *summary) {
 
 // recordSet is for a set that has been read, be it only to find it outdated.
 func (a *attempt) recordSet(sum *summary) {
-	s, expected, loaded := a.set, a.set.retried, map[string]bool{}
+	s := a.set
+	expected := s.retried || slices.ContainsFunc(a.chosen.files, func(f *file) bool { return f.past.latest().Status == warehouse.Bad })
+	a.replaceLastReading(sum)
+	if s.Listed {
+		sum.entries = append(sum.entries, warehouse.Entry{URL: s.url(), Status: warehouse.Loaded, Digest: s.Listing()})
+	}
+	switch {
+	case !s.outdated:
+		sum.entries = append(sum.entries, a.ownFloor().Entry())
+	case !expected:
+		sum.alerts = append(sum.alerts, fmt.Sprintf("%s was not applied, as a newer set has been", s.Name))
+	}
+}
+
+// replaceLastReading closes the rejects that the loaded files had before, and adds the records that were only counted.
+func (a *attempt) replaceLastReading(sum *summary) {
+	loaded := map[string]bool{}
 	for _, file := range sum.files {
 		loaded[file.URL] = file.Status == journal.Loaded
 	}
 	for _, f := range a.chosen.files {
-		expected = expected || f.past.latest().Status == warehouse.Bad
 		if !loaded[f.url] {
 			continue
 		}
 		sum.counts.Read, sum.counts.Superseded = sum.counts.Read+f.counted, sum.counts.Superseded+f.counted
-		for _, e := range slices.Backward(f.past.loaded()) { // this reading replaces the rejects of the last
+		for _, e := range slices.Backward(f.past.loaded()) {
 			if e.Rejected > 0 {
 				sum.resolved = append(sum.resolved, journal.Resolution{Batch: e.Batch, File: e.URL})
 			}
@@ -306,15 +342,6 @@ func (a *attempt) recordSet(sum *summary) {
 				break
 			}
 		}
-	}
-	if s.Listed {
-		sum.entries = append(sum.entries, warehouse.Entry{URL: s.url(), Status: warehouse.Loaded, Digest: s.Listing()})
-	}
-	switch {
-	case !s.outdated:
-		sum.entries = append(sum.entries, s.Floor(a.table.Sets, s.floor).Entry())
-	case !expected:
-		sum.alerts = append(sum.alerts, fmt.Sprintf("%s was not applied, as a newer set has been", s.Name))
 	}
 }
 
@@ -334,7 +361,7 @@ func outcomes(set *snapshot.Set, status journal.FileStatus, reason string) (file
 func (a *attempt) describeRemoval(removed merge.Removed) {
 	b := &a.batch
 	b.Counts.Removed, b.Counts.Unchanged = removed.Rows, removed.Unchanged
-	if removed.Withheld > 0 {
+	if removed.Withheld > 0 && (a.set == nil || a.set.refill == nil) {
 		b.Alerts = append(b.Alerts, fmt.Sprintf("nothing was deleted, because %s: %d rows that the files may lack stay until a whole set comes", removed.Damage, removed.Withheld))
 	}
 	if removed.Refused > 0 {

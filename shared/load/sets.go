@@ -28,6 +28,8 @@ type setLoad struct {
 	rest journal.Batch
 	// waiting are the sets that aren't whole.
 	waiting []*snapshot.Set
+	// due says that some scope's set may have to refill rows.
+	due bool
 }
 
 // loadSets returns the last batch that committed or failed, with the others in it.
@@ -82,6 +84,7 @@ func (s *setLoad) run(ctx context.Context, inputs []pending.Input) error {
 			return err
 		}
 	}
+	s.due = len(view.Table().Memory.Due) > 0
 	if err := s.loadAll(ctx, requests); err != nil {
 		return err
 	}
@@ -221,7 +224,10 @@ func (s *setLoad) loadAll(ctx context.Context, requests []*setRequest) error {
 	var failed, held []*setRequest
 	var cause error
 	wrote := false
-	for _, r := range requests {
+	for i, r := range requests {
+		if err := s.refill(ctx, requests[i:]); err != nil {
+			return err
+		}
 		known := len(s.batches)
 		b, err := s.load(ctx, r)
 		if b.Outcome == journal.Failed && s.loader.mayBeAFilesFault(err) {
@@ -251,7 +257,7 @@ func (s *setLoad) loadAll(ctx context.Context, requests []*setRequest) error {
 			return err
 		}
 	}
-	return nil
+	return s.refill(ctx, nil)
 }
 
 // load gives one set its batch.
@@ -288,7 +294,7 @@ func (s *setLoad) batch(ctx context.Context, files []pending.Input, set *setRequ
 	}
 	// What a restore has undone is among the sets already.
 	b, err := s.loader.loadBatch(ctx, &reconciliation{loader: s.loader, table: table, inputs: files, redone: []string{}}, set)
-	s.batches = append(s.batches, b)
+	s.batches, s.due = append(s.batches, b), s.due || set != nil && set.leavesDue
 	return b, err
 }
 

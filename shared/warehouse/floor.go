@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -25,8 +26,10 @@ const RankBytes = 256
 // Floor is a rank below which everything in a scope is gone. It is kept as an entry of the ledger, so it
 // commits with its batch, and is restored or forgotten with the table.
 type Floor struct {
-	// Scope names the rows. It is empty for the whole table.
-	Scope string
+	// URL names its scope in the ledger. An empty one stands for the whole table's.
+	URL string
+	// Label is the ScopeLabel of a scope that may have rivals.
+	Label string
 	// Rank is ASCII, and sorts by its bytes. It is empty if the scope has no floor yet.
 	Rank string
 	// Basis says how ranks were made. Only those of one basis can be compared.
@@ -43,21 +46,27 @@ func EntryURL(prefix, name string) string {
 	return prefix + hex.EncodeToString(sum[:16])
 }
 
+// FloorURL is the URL of a scope's floor. The whole table's scope is empty.
+func FloorURL(scope string) string { return EntryURL(FloorPrefix, scope) }
+
 // Entry is what a batch records to set the floor.
 func (f Floor) Entry() Entry {
-	return Entry{URL: EntryURL(FloorPrefix, f.Scope), Status: Loaded, Request: f.Rank, Digest: f.Basis, Size: f.At.UnixMicro()}
+	return Entry{URL: cmp.Or(f.URL, FloorURL("")), Status: Loaded, Stamp: f.Label, Request: f.Rank, Digest: f.Basis, Size: f.At.UnixMicro()}
+}
+
+func floorOf(e Entry) Floor {
+	return Floor{URL: e.URL, Label: e.Stamp, Rank: e.Request, Basis: e.Digest, At: time.UnixMicro(e.Size).UTC(), Number: e.Number}
 }
 
 // Floor reads a scope's floor.
 func (w *Warehouse) Floor(ctx context.Context, view *View, scope string) (Floor, error) {
-	url := EntryURL(FloorPrefix, scope)
+	url := FloorURL(scope)
 	entries, err := w.entriesWhere(ctx, view, []string{fmt.Sprintf(`url = %[1]s AND "number" = (SELECT MAX("number") FROM %[2]s WHERE url = %[1]s)`,
 		w.Driver.Literal(url), catalog.Qualified(view.Feed.Ledger))})
 	if len(entries[url]) == 0 {
-		return Floor{Scope: scope}, err
+		return Floor{URL: url}, err
 	}
-	e := entries[url][0]
-	return Floor{Scope: scope, Rank: e.Request, Basis: e.Digest, At: time.UnixMicro(e.Size).UTC(), Number: e.Number}, nil
+	return floorOf(entries[url][0]), nil
 }
 
 // IsFile says whether an entry is about a source file.

@@ -71,10 +71,10 @@ func basis(settings config.Sets) string {
 	return warehouse.EntryURL("", shape)
 }
 
-// Compare is negative if the set is below a floor. If `order` has been changed since, it goes by arrival.
-func (s *Set) Compare(settings config.Sets, floor warehouse.Floor) int {
-	own, other := s.Rank(), floor.Rank
-	if floor.Basis != basis(settings) {
+// CompareFloors is negative if x is the lower. If `order` was changed between them, it goes by arrival.
+func CompareFloors(x, y warehouse.Floor) int {
+	own, other := x.Rank, y.Rank
+	if x.Basis != y.Basis {
 		_, own, _ = strings.Cut(own, " ")
 		_, other, _ = strings.Cut(other, " ")
 	}
@@ -87,7 +87,7 @@ func (s *Set) Floor(settings config.Sets, earlier warehouse.Floor) warehouse.Flo
 	if earlier.Rank != "" && !at.After(earlier.At) {
 		at = earlier.At.Add(time.Microsecond)
 	}
-	return warehouse.Floor{Scope: s.Scope, Rank: s.Rank(), Basis: basis(settings), At: at}
+	return warehouse.Floor{URL: earlier.URL, Rank: s.Rank(), Basis: basis(settings), At: at}
 }
 
 // moment is the time that the order spells, from the year down, or else the arrival.

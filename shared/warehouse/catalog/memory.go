@@ -29,6 +29,9 @@ type Memory struct {
 	Children map[string]string `json:"children,omitempty"`
 	// Filled names the columns that a snapshot's files fill.
 	Filled []string `json:"filled,omitempty"`
+	// Displaced has the floors' URLs of the scopes that lost a key to a newer set. They become Due when rows are removed.
+	Displaced []string `json:"displaced,omitempty"`
+	Due       []string `json:"due,omitempty"`
 	// Replaced is the number of the batch that last replaced all rows.
 	Replaced int64 `json:"replaced,omitempty"`
 }

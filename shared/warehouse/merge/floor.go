@@ -22,6 +22,8 @@ type Removal struct {
 	At time.Time
 	// Spared are keys that keep their rows, as their records were rejected.
 	Spared []Key
+	// Newer are other scopes whose rows a set must leave to them.
+	Newer []ScopeText
 
 	// MaxShrink is the percentage of the scope's rows that may go.
 	MaxShrink float64

@@ -61,8 +61,12 @@ func (r *Run) Narrow(ctx context.Context, staged int64, settled bool) (Source, e
 	return source, nil
 }
 
-// DropTied takes the retried records that tie out of Staging, and counts them. It also has those below a floor lose to it.
+// DropTied takes the retried records that tie out of Staging, and counts them. It also has those below a floor lose to it,
+// and notes a set's rivals.
 func (r *Run) DropTied(ctx context.Context) (int64, error) {
+	if err := r.findRivals(ctx); err != nil {
+		return 0, err
+	}
 	if _, err := r.Do(ctx, r.rememberFloors()...); err != nil {
 		return 0, err
 	}

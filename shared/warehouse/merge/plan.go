@@ -137,7 +137,7 @@ func (p *Plan) outranks(stored string) string { return p.outranksVersion(stored,
 // outranksVersion is outranks for a version that _s has in other columns.
 func (p *Plan) outranksVersion(stored string, staged []string) string {
 	if p.IsSnapshot() {
-		return p.isUnchanged(stored)
+		return p.isStaleInSet(stored)
 	}
 	condition := "FALSE"
 	for i, column := range slices.Backward(p.Table.Version) {

@@ -21,6 +21,7 @@ type Run struct {
 	// LastNumber is the highest row number given out.
 	LastNumber int64
 	Outcome    Outcome
+	Rivals     []Rival
 	// Temporaries are the tables that its steps have made.
 	Temporaries []string
 }
