@@ -11,7 +11,6 @@ import (
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/operate"
-	"github.com/penstock/penstock/shared/pipeline/lineup"
 	"github.com/penstock/penstock/shared/state/store"
 	"github.com/penstock/penstock/shared/warehouse/connect"
 )
@@ -28,9 +27,7 @@ With --dialect and no --db it connects to nothing, and treats each table as new.
 	flags := addTableFlags(cmd)
 	dialect := cmd.Flags().String("dialect", "", "postgres or redshift: plan without a warehouse")
 	return a.withConfig(cmd, func(ctx context.Context, cfg *config.Config, sources []string) error {
-		var files lineup.Lineup
-		defer files.Close()
-		jobs, err := a.request(cfg, flags).Jobs(ctx, sources, &files)
+		jobs, err := a.request(cfg, flags).Jobs(ctx, sources)
 		if err != nil {
 			return err
 		}
@@ -72,16 +69,13 @@ func (a *app) printPlans(ctx context.Context, loader *load.Loader, inspect load.
 	}
 	plans := []plan{}
 	for _, j := range jobs {
-		first, err := j.First(j.BatchSize())
-		if err != nil {
-			return err
-		}
-		sql, err := loader.Plan(ctx, inspect, j.Table, first)
+		batches := j.Batches()
+		sql, err := loader.Plan(ctx, inspect, j.Table, batches[0])
 		if err != nil {
 			return fmt.Errorf("%s: %w", j.Table.Name, err)
 		}
-		if batches := (j.Inputs.Len + j.BatchSize() - 1) / j.BatchSize(); batches > 1 {
-			sql += fmt.Sprintf("\n-- That is the first of %d batches.\n", batches)
+		if len(batches) > 1 {
+			sql += fmt.Sprintf("\n-- That is the first of %d batches.\n", len(batches))
 		}
 		plans = append(plans, plan{j.Table.Name.String(), sql})
 	}

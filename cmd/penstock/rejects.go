@@ -43,9 +43,10 @@ func (a *app) rejectsCommand() *cobra.Command {
 			return err
 		}
 		if a.json {
-			return rejects.WriteJSON(a.out)
+			return a.printJSON(rejects)
 		}
-		return rejects.Write(a.out, o.ShortName)
+		rejects.Write(a.out, o.ShortName)
+		return nil
 	})
 }
 

@@ -39,6 +39,8 @@ type attempt struct {
 	// set is nil unless the batch is one of a snapshot's sets.
 	set    *setAttempt
 	staged staged
+	// early is nil for an attempt that only plans or rehearses.
+	early *earlyWrite
 	// fullLoads is for a DMS table, and closing is nil unless the batch is to close its reloads.
 	fullLoads fullLoads
 	closing   *closing
@@ -77,6 +79,10 @@ func (a *attempt) close() {
 func (a *attempt) run(ctx context.Context, inspect Inspect, inputs []pending.Input) (err error) {
 	defer a.close()
 	defer survivePanic(&err)
+	if !a.rehearsal {
+		a.early = &earlyWrite{attempt: a}
+		defer a.early.Undo(ctx)
+	}
 	sum, err := a.stage(ctx, inspect, inputs)
 	if err != nil {
 		return err
@@ -88,7 +94,7 @@ func (a *attempt) run(ctx context.Context, inspect Inspect, inputs []pending.Inp
 	for {
 		undescribed := a.batch
 		err := a.commit(ctx, refusals)
-		if errors.Is(err, errSetAside) || a.giveUpOn(err) {
+		if errors.Is(err, errSetAside) || errors.Is(err, errMisguessed) || a.giveUpOn(err) {
 			a.batch, refusals = undescribed, merge.NewRefusals()
 			if err := a.decode(ctx); err != nil {
 				return err
@@ -120,6 +126,7 @@ func (a *attempt) stage(ctx context.Context, inspect Inspect, inputs []pending.I
 	if a.staged.stager, err = a.newStager(ctx); err != nil {
 		return nil, err
 	}
+	a.offerShortcuts(a.staged.stager)
 	a.readAhead(ctx)
 	if err := a.decode(ctx); err != nil {
 		return nil, err

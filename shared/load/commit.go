@@ -18,7 +18,7 @@ import (
 var errSetAside = errors.New("a file was set aside")
 
 func (a *attempt) commit(ctx context.Context, refusals *merge.Refusals) error {
-	tx, err := a.loader.Warehouse.Begin(ctx, a.view, a.staged.batch.Jobs(&a.disk), refusals, &a.steps)
+	tx, err := a.begin(ctx, refusals)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (a *attempt) commit(ctx context.Context, refusals *merge.Refusals) error {
 		return err
 	}
 	// A merge that stopped for a file with too many refusals goes on here, to set that file aside.
-	if err := tx.Merge(ctx); err != nil && (!errors.Is(err, warehouse.ErrRefused) || !refusals.AnyOverLimit()) {
+	if err := a.merge(ctx, tx); err != nil && (!errors.Is(err, warehouse.ErrRefused) || !refusals.AnyOverLimit()) {
 		return a.holdIfGuarded(err)
 	}
 	if setAside, err := a.staged.stager.RejectRefused(ctx, a.staged.batch, refusals); err != nil {

@@ -59,9 +59,6 @@ type Loader struct {
 	Requeue func(ctx context.Context, table string, inputs []pending.Input) error
 	// Precedent is nil unless the loader builds a shadow.
 	Precedent *Precedent
-
-	// fanout is nil unless LoadShared has made the loader.
-	fanout *Fanout
 }
 
 // Load applies the inputs that the table's ledger doesn't have yet. It may be repeated at any time,
@@ -99,7 +96,7 @@ func (l *Loader) loadBatch(ctx context.Context, r *reconciliation, set *setReque
 		case err == nil:
 			r.reload.end(a)
 			return a.batch, r.finish(ctx)
-		case a.batch.Outcome == journal.Committed, leavesOff(err):
+		case a.batch.Outcome == journal.Committed:
 			return a.batch, err
 		case (errors.Is(err, warehouse.ErrChanged) || errors.Is(err, errRewritten)) && restages < maxRestages:
 			restages++

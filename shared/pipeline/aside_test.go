@@ -49,13 +49,12 @@ func TestAnArchivedObjectIsSetAsideUntilItIsRestored(t *testing.T) {
 		require.NoError(t, err)
 		rejects, err := status.NewReader(p).Rejects(ctx, []string{"orders"}, 0)
 		require.NoError(t, err)
+		require.Len(t, rejects.Rejects, setAside)
 		retry := event.Replay{Table: "orders"}
-		for reject, err := range rejects.Shown {
-			require.NoError(t, err)
+		for _, reject := range rejects.Rejects {
 			require.Contains(t, reject.Reason, "restore")
 			retry.Rejects = append(retry.Rejects, reject.Batch)
 		}
-		require.Len(t, retry.Rejects, setAside)
 		return testdb.Rows(t, db, "SELECT id FROM orders ORDER BY 1"), retry
 	}
 	drain(0, land("cold-rewritten", 1))

@@ -30,6 +30,8 @@ type Driver interface {
 	SetUp(ctx context.Context, s *session.Session, feed catalog.Feed, statements []string) error
 	// NewMerger runs nothing. It fails if the warehouse can't do what the table's settings ask.
 	NewMerger(feed catalog.Feed, run *merge.Run) (Merger, error)
+	// WritesEarly says whether a Merger can take rows of this layout while their files are still being read.
+	WritesEarly(*merge.Layout) bool
 	// NewStaging is NewMerger for rows that are only to be staged.
 	NewStaging(feed catalog.Feed, run *merge.Run) Staging
 	// Begin gives the statements that open a transaction, to end by ctx's deadline, and take the feed's lock.

@@ -50,9 +50,13 @@ func (w *Writer) Add(stream int, key, value []byte) error {
 	}
 	s := w.stream(stream)
 	s.index = append(s.index, slot{prefix: prefixOf(key), offset: uint32(len(w.entries)), size: uint32(size)})
-	w.entries = binary.LittleEndian.AppendUint64(w.entries, uint64(len(key))|uint64(len(value))<<32)
-	w.entries = append(append(w.entries, key...), value...)
+	w.entries = appendEntry(w.entries, key, value)
 	return nil
+}
+
+func appendEntry(entries, key, value []byte) []byte {
+	entries = binary.LittleEndian.AppendUint64(entries, uint64(len(key))|uint64(len(value))<<32)
+	return append(append(entries, key...), value...)
 }
 
 func (w *Writer) stream(number int) *stream {

@@ -19,6 +19,10 @@ type crew struct {
 	workers map[*pass]*worker
 	// dispatcher is nil unless the feed has a route.
 	dispatcher *dispatcher
+	// inlet takes the writer's place where the rows are written early.
+	inlet *spool.Inlet
+	// follower is nil unless a guess shares the reading.
+	follower *follower
 
 	// The rest is about the current file.
 	index    int
@@ -28,11 +32,36 @@ type crew struct {
 	begun []*worker
 }
 
+// newCrew returns a crew that holds about budget bytes of rows.
+func (r *round) newCrew(ctx context.Context, id, budget int) *crew {
+	c := &crew{round: r, id: id, writer: spool.NewWriter(r.stager.Disk, budget), workers: map[*pass]*worker{}}
+	if r.router != nil {
+		c.dispatcher = &dispatcher{crew: c, router: r.router, find: func(value string) (*destination, error) { return r.router.find(ctx, value) }}
+	}
+	if early := r.early(); early != nil {
+		c.inlet = early.pipe.NewInlet(budget / 4)
+	}
+	if g := r.guess; g != nil && g.round != r {
+		c.follower = &follower{guess: g, crew: g.round.newCrew(ctx, id, budget)}
+	}
+	return c
+}
+
+func (c *crew) finish() {
+	for _, w := range c.workers {
+		w.finish()
+	}
+	if c.follower != nil {
+		c.follower.crew.finish()
+	}
+}
+
 // worker gives a pass's worker, ready for the current file.
 func (c *crew) worker(p *pass) *worker {
 	w := c.workers[p]
 	if w == nil {
 		w = newWorker(p, c.id, c.writer)
+		w.early, w.inlet = c.round.early(), c.inlet
 		c.workers[p] = w
 		for _, child := range p.children {
 			w.splitters = append(w.splitters, &splitter{array: child.array, parent: w.encoder})
@@ -49,25 +78,65 @@ func (c *crew) worker(p *pass) *worker {
 }
 
 func (c *crew) readFile(ctx context.Context, index int) error {
-	s, first := c.round.stager, c.round.first
-	source := s.Sources[index]
+	source, f := c.round.stager.Sources[index], c.follower
 	origin, err := source.Open(ctx)
-	result := &Result{File: origin}
-	c.round.results[index] = result
-	c.index, c.result, c.evidence, c.begun = index, result, mapping.Evidence{}, c.begun[:0]
-	refusal := envelope.Refusal(s.Table.Envelope, origin.URL)
-	if reason := cmp.Or(s.excluded[index], refusal); err == nil && reason != "" {
-		err = first.reader.read(ctx, source, origin, nil, takeNone(reason))
-	} else if err == nil {
-		err = first.reader.read(ctx, source, origin, c.evidence, c.taker())
+	c.beginFile(index, origin)
+	if f != nil {
+		f.crew.beginFile(index, origin)
 	}
+	if err == nil {
+		emit := c.emitter()
+		if f != nil {
+			emit = f.beside(emit)
+		}
+		err = source.Read(ctx, c.round.first.reader.optionsFor(origin), emit)
+	}
+	if f != nil && !f.guess.failed.Load() {
+		f.failIf(f.crew.endFile(err))
+	}
+	return c.endFile(err)
+}
+
+func (c *crew) beginFile(index int, origin Origin) {
+	c.index, c.result, c.evidence, c.begun = index, &Result{File: origin}, mapping.Evidence{}, c.begun[:0]
+	c.round.results[index] = c.result
+	if c.inlet != nil {
+		c.inlet.Begin(index)
+	}
+}
+
+// refusal says why the table's envelope can't have the current file, if so.
+func (c *crew) refusal() string {
+	return envelope.Refusal(c.round.stager.Table.Envelope, c.result.File.URL)
+}
+
+// emitter gives the function that takes the current file's records from its source.
+func (c *crew) emitter() Emit {
+	first := c.round.first.reader
+	if reason := cmp.Or(c.round.stager.excluded[c.index], c.refusal()); reason != "" {
+		return first.newFlow(c.result.File, nil, takeNone(reason))
+	}
+	return first.newFlow(c.result.File, c.evidence, c.taker())
+}
+
+// endFile takes the error that the reading ended with.
+func (c *crew) endFile(err error) error {
+	s, first, result := c.round.stager, c.round.first, c.result
 	if bad, ok := errors.AsType[*record.BadFileError](err); ok {
-		result.SetAside = cmp.Or(refusal, bad.Reason)
-		return nil
+		result.SetAside = cmp.Or(c.refusal(), bad.Reason)
 	} else if err != nil {
 		return err
+	} else {
+		result.SetAside = cmp.Or(result.overLimit(s.Table.MaxRejects, true), c.worker(first).changes.shift.verdict(first.reader.layout, result))
 	}
-	result.SetAside = cmp.Or(result.overLimit(s.Table.MaxRejects, true), c.worker(first).changes.shift.verdict(first.reader.layout, result))
+	if c.inlet != nil {
+		if result.SetAside != "" && result.Read > 0 {
+			return errMisguessed
+		}
+		if err := c.inlet.End(); err != nil {
+			return err
+		}
+	}
 	if result.SetAside != "" {
 		return nil
 	}

@@ -7,12 +7,13 @@ import (
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/value/coltype"
 	"github.com/penstock/penstock/shared/warehouse"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
 	"github.com/penstock/penstock/shared/warehouse/merge"
 )
 
 // batch describes the rows of a round that needs no other.
 func (r *round) batch() (*Batch, error) {
-	batch := &Batch{Files: r.results}
+	batch := &Batch{Files: r.results, WrittenEarly: r.early() != nil}
 	if !r.hasRecords() {
 		// A key that no file has is likely a misspelt setting. Set aside, the files load once it is put right.
 		for i, result := range r.results {
@@ -84,7 +85,7 @@ func (p *pass) describeRows(target *Target) {
 		tally := p.tallies[i]
 		carried := merge.Carried{Column: c.Column, Group: merge.Everywhere}
 		switch {
-		case c == l.order || c == l.rescued || c.role != "" || c.nulled || l.clearsAbsent(c, tally.presence != 0):
+		case l.carriesEverywhere(c, tally.presence != 0):
 		case tally.presence == 0:
 			continue
 		case tally.presence != p.everyRow:
@@ -103,6 +104,12 @@ func (p *pass) describeRows(target *Target) {
 		first := p.tallies[l.key[0].index]
 		target.LowestKey, target.HighestKey = first.lowest, first.highest
 	}
+}
+
+// carriesEverywhere says whether every row has a value for a column, be it a NULL in place of an absent one.
+func (l *layout) carriesEverywhere(c *column, someRowHasIt bool) bool {
+	appendsNull := someRowHasIt && l.table.Mode == config.Append && !l.isChild && c.Default == "" && c.Identity == catalog.NoIdentity
+	return c == l.order || c == l.rescued || c.role != "" || c.nulled || appendsNull || l.clearsAbsent(c, someRowHasIt)
 }
 
 // resolveStorageKeys names the distribution and sort keys' columns exactly, for a table yet to be made.

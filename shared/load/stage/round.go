@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/penstock/penstock/shared/config"
-	"github.com/penstock/penstock/shared/load/spool"
 )
 
 // sortBudget is the memory that all crews together sort rows in.
@@ -29,6 +28,8 @@ type round struct {
 	passes []*pass
 	// router is nil unless the feed has a route.
 	router *router
+	// guess is nil unless the round is a guess's own, or is read beside one.
+	guess *guess
 }
 
 // decisions are what the rounds so far have settled.
@@ -63,8 +64,6 @@ func (r *round) addPass(table *reader) *pass {
 }
 
 func (r *round) run(ctx context.Context) error {
-	// A question to the warehouse outlives the reading: cutting it short would cost the connection.
-	findTable := func(value string) (*destination, error) { return r.router.find(ctx, value) }
 	group, reading := errgroup.WithContext(ctx)
 	r.stager.BeforePass(reading)
 	crews := min(runtime.GOMAXPROCS(0), len(r.results))
@@ -72,18 +71,15 @@ func (r *round) run(ctx context.Context) error {
 	next := func() int { return int(taken.Add(1)) - 1 }
 	for id := range crews {
 		group.Go(func() error {
-			c := &crew{round: r, id: id, writer: spool.NewWriter(r.stager.Disk, sortBudget/max(crews, 2)), workers: map[*pass]*worker{}}
-			if r.router != nil {
-				c.dispatcher = &dispatcher{crew: c, router: r.router, find: findTable}
-			}
+			// A question to the warehouse outlives the reading: cutting it short would cost the connection.
+			c := r.newCrew(ctx, id, sortBudget/max(crews, 2))
 			for index := next(); index < len(r.results); index = next() {
 				if err := c.readFile(reading, index); err != nil {
+					r.failGuess()
 					return err
 				}
 			}
-			for _, w := range c.workers {
-				w.finish()
-			}
+			c.finish()
 			return nil
 		})
 	}
@@ -91,6 +87,20 @@ func (r *round) run(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+func (r *round) failGuess() {
+	if r.guess != nil {
+		r.guess.fail()
+	}
+}
+
+// early is nil unless the round's rows go straight to the warehouse.
+func (r *round) early() *earlyRows {
+	if r.guess == nil || r.guess.round != r {
+		return nil
+	}
+	return r.guess.early
 }
 
 func (r *round) foundKey() bool {

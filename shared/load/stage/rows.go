@@ -42,10 +42,14 @@ func (r *rows) Size() (size int64) {
 }
 
 func (r *rows) Open(all bool, refused map[merge.Seq]*merge.Refusal) merge.Cursor {
-	t := r.target
+	c := newCursor(r.target, r.batch.Files, spool.NewReader(r.disk, r.target.Runs).Next)
+	c.refused, c.prunes, c.settled = refused, !all && r.ordered(), r.grouped()
+	return c
+}
+
+func newCursor(t *Target, files []*Result, read func() (sortKey, row []byte, _ error)) *cursor {
 	return &cursor{
-		target: t, files: r.batch.Files, reader: spool.NewReader(r.disk, t.Runs), refused: refused,
-		keyed: t.Keyed(), newestFirst: newestFirst(&t.Table), prunes: !all && r.ordered(), settled: r.grouped(),
+		target: t, files: files, read: read, keyed: t.Keyed(), newestFirst: newestFirst(&t.Table), settled: true,
 		row:     merge.Row{Values: make([][]byte, len(t.Carried)), Has: make([]byte, t.Groups)},
 		covered: make([]byte, t.Groups),
 	}
@@ -56,7 +60,7 @@ func (r *rows) Open(all bool, refused map[merge.Seq]*merge.Refusal) merge.Cursor
 type cursor struct {
 	target  *Target
 	files   []*Result
-	reader  *spool.Reader
+	read    func() (sortKey, row []byte, _ error)
 	refused map[merge.Seq]*merge.Refusal
 	row     merge.Row
 
@@ -78,7 +82,7 @@ func (c *cursor) Superseded() int64 { return c.superseded }
 
 func (c *cursor) Next() (*merge.Row, error) {
 	for {
-		sortKey, data, err := c.reader.Next()
+		sortKey, data, err := c.read()
 		if errors.Is(err, io.EOF) {
 			return nil, nil
 		} else if err != nil {

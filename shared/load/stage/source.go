@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -72,18 +73,28 @@ type reader struct {
 func (s *Stager) newReader(l *layout) *reader {
 	options := decode.Options{Format: l.table.Format, Columns: l.table.Columns, TableColumns: l.loadable(), Envelope: l.table.Envelope}
 	options.Dialects, options.Wrappers = &s.dialects, l.found.Memory.Wrappers
+	options.SpareCore = len(s.Sources) < runtime.GOMAXPROCS(0)
 	return &reader{layout: l, mapping: s.Mapping, erased: s.Erased, private: s.Mapping.Private(), options: options, disk: s.Disk, stream: s.streamOf(l.found)}
 }
 
 // read takes the records of an open source through the envelope and the mapping, to take.
 func (r *reader) read(ctx context.Context, source Source, file Origin, evidence mapping.Evidence, take func(*item) error) error {
+	return source.Read(ctx, r.optionsFor(file), r.newFlow(file, evidence, take))
+}
+
+func (r *reader) optionsFor(file Origin) decode.Options {
+	options := r.options
+	options.Findings = file.Findings
+	_, options.FolderColumns = r.layout.folders(file)
+	return options
+}
+
+func (r *reader) newFlow(file Origin, evidence mapping.Evidence, take func(*item) error) Emit {
 	f := &flow{take: take}
-	folders, filled := r.layout.folders(file)
+	folders, _ := r.layout.folders(file)
 	mapped := r.mapping.File(mapping.Provenance{URL: file.URL, Arrival: file.Arrival, Captures: file.Captures, Folders: folders, Evidence: evidence}, f.mapped)
 	f.unwrap = envelope.New(r.layout.envelopeFile(file), mapped)
-	options := r.options
-	options.Findings, options.FolderColumns = file.Findings, filled
-	return source.Read(ctx, options, f.decoded)
+	return f.decoded
 }
 
 // flow follows the current record from the decoder to the end of the mapping.

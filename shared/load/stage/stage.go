@@ -47,6 +47,9 @@ type Stager struct {
 	BeforePass func(context.Context)
 	// Disk takes the rows and rejects that a Batch points to. Stage empties it first.
 	Disk *scratch.Space
+	// Sample, unless zero, is how many of the first Sources a guess is made from. Early may be nil.
+	Sample int
+	Early  Early
 
 	// excluded holds, by source, why a file was set aside after it had begun to shape the batch.
 	excluded map[int]string
@@ -56,6 +59,8 @@ type Stager struct {
 	dialects decode.Dialects
 	// streams holds each table's, by its name.
 	streams map[string]*stream
+	// guess is one that has been read beside the last round, and waits for that round's decisions.
+	guess *guess
 }
 
 // HasValues says whether a column of the table holds anything but nulls.
@@ -67,6 +72,9 @@ func (s *Stager) Stage(ctx context.Context) (*Batch, error) {
 	s.dialects.Remembered = s.Found.Memory.Dialect
 	for {
 		batch, err := s.settle(ctx)
+		if err != nil || !batch.WrittenEarly {
+			s.dropGuess(ctx)
+		}
 		if !errors.Is(err, errExcluded) {
 			return batch, err
 		}
@@ -77,18 +85,15 @@ func (s *Stager) settle(ctx context.Context) (*Batch, error) {
 	decided, shapers := &decisions{tables: map[string]Decisions{}}, map[int]bool{}
 	s.streams = map[string]*stream{}
 	for rounds := 0; rounds < maxRounds; {
-		s.Disk.Close()
-		r, err := s.newRound(ctx, decided)
+		r, err := s.nextRound(ctx, decided)
 		if err != nil {
-			return nil, err
-		}
-		if err := r.run(ctx); err != nil {
 			return nil, err
 		}
 		if !r.foundKey() { // which cuts a round short, and each table does at most twice
 			rounds++
 		}
 		if s.dialects.Revise() {
+			s.guess = nil
 			continue
 		}
 		if s.excludeSetAside(r.results, shapers) {
@@ -107,4 +112,41 @@ func (s *Stager) settle(ctx context.Context) (*Batch, error) {
 		return r.batch()
 	}
 	return nil, fmt.Errorf("the columns that %s needs didn't settle", s.Found.Name)
+}
+
+// nextRound gives a finished round under the decisions. It reads the sources, unless a guess has done so.
+func (s *Stager) nextRound(ctx context.Context, decided *decisions) (*round, error) {
+	if g := s.guess; g != nil && g.holds(decided) {
+		s.guess = nil
+		return g.adopt(decided), nil
+	}
+	s.dropGuess(ctx)
+	s.Disk.Close()
+	r, err := s.newRound(ctx, decided)
+	if err != nil {
+		return nil, err
+	}
+	var g *guess
+	if s.Sample > 0 && len(s.excluded) == 0 {
+		g = s.newGuess(ctx, decided)
+	}
+	if g == nil {
+		return r, r.run(ctx)
+	}
+	s.Sample = 0 // a batch has one guess
+	if g.needsSurvey {
+		s.guess = g
+		return r, g.run(ctx, r)
+	}
+	if err := g.run(ctx, nil); err != nil || !g.failed.Load() {
+		return g.round, err
+	}
+	return s.nextRound(ctx, decided)
+}
+
+func (s *Stager) dropGuess(ctx context.Context) {
+	s.guess = nil
+	if s.Early != nil {
+		s.Early.Undo(ctx)
+	}
 }

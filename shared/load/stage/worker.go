@@ -14,6 +14,9 @@ type worker struct {
 	layout  *layout
 	encoder *encoder
 	writer  *spool.Writer
+	// early and inlet are nil unless the rows are written early.
+	early *earlyRows
+	inlet *spool.Inlet
 	// sieve is nil unless someone was erased.
 	sieve *sieve
 	// order is the current record's, if the table has an order column.
@@ -100,7 +103,7 @@ func (w *worker) take(it *item) error {
 	fields.arrange(it.Fields)
 	if fields.contested { // there will be another pass, unless this file is set aside
 		fields.survey(w.claims, w.result, place)
-		return nil
+		return w.holdBack()
 	}
 	fault := w.encoder.encode(it.Record)
 	if len(w.layout.key) == 0 && w.foundKey(it.Record) {
@@ -120,7 +123,7 @@ func (w *worker) take(it *item) error {
 	held := w.splitters != nil && w.surveyArrays()
 	if observed := w.encoder.observed; len(observed) > 0 || w.encoder.deferred || held { // there will be another pass, unless this file is set aside
 		w.findings.observe(it.Record, observed, place, w.pass.reader.private)
-		return nil
+		return w.holdBack()
 	}
 	if fault := w.outsideScope(); fault != nil {
 		w.records--
@@ -129,6 +132,14 @@ func (w *worker) take(it *item) error {
 	w.result.Markers += w.encoder.markers
 	countRescued(w.result, w.encoder.rescuer.slots)
 	return w.spoolRow(it)
+}
+
+// holdBack leaves a record for the next round.
+func (w *worker) holdBack() error {
+	if w.pass.guessed {
+		return errMisguessed
+	}
+	return nil
 }
 
 // refuse is take for a record that is known to be a reject.
@@ -183,6 +194,9 @@ func (w *worker) spoolRow(it *item) error {
 	}
 	w.tallyRow(it.Delete)
 	w.sortKey = e.sortKey(w.sortKey[:0], &w.arrival, w.order, it.count)
+	if w.early != nil {
+		return w.sendRow(it)
+	}
 	if err := w.spoolArrays(); err != nil {
 		return err
 	}

@@ -40,6 +40,10 @@ type Options struct {
 	// Ranges, unless nil, has the same bytes as the stream, and saves copying a format that is read from its end.
 	Ranges *io.SectionReader
 
+	// SpareCore lets a large file's records be emitted from another goroutine, while later ones are parsed.
+	// The reading can then not be ended by a Stop.
+	SpareCore bool
+
 	// file is the name that Read was given, which an archive's entries share.
 	file string
 }
@@ -50,7 +54,7 @@ type Options struct {
 func Read(ctx context.Context, name string, r io.Reader, o Options, emit record.Emit) error {
 	o.file = name
 	f := &file{ctx: ctx, source: r, options: o, from: o.From}
-	err := f.read(name, f, 0, emit)
+	err := f.readAll(name, emit)
 	// Decompressors can't tell a failed read from a damaged file.
 	if failure := f.failure.Load(); failure != nil {
 		if _, blamesFile := errors.AsType[*record.BadFileError](err); err == nil || blamesFile {
@@ -71,6 +75,14 @@ type file struct {
 	fetched, unpacked atomic.Int64
 	// failure is the first error that is no fault of the file's.
 	failure atomic.Pointer[error]
+}
+
+func (f *file) readAll(name string, emit record.Emit) error {
+	parse := func(emit record.Emit) error { return f.read(name, f, 0, emit) }
+	if f.options.SpareCore {
+		return relayed(parse, emit)
+	}
+	return parse(emit)
 }
 
 func (f *file) Read(p []byte) (int, error) {

@@ -56,7 +56,7 @@ func (m *merger) optimistic(ctx context.Context) error {
 		}
 	}
 	if rows.row != nil {
-		if err := m.copyStraightIn(ctx, rows); err != nil {
+		if err := m.withKeyLast(ctx, func() error { return m.copyStraightIn(ctx, rows) }); err != nil {
 			return err
 		}
 	}
@@ -144,7 +144,8 @@ func (m *merger) Preview() (statements []string, _ error) {
 	m.Outcome.Applied = m.ids.rows // for Finish
 	if m.canCopyStraightIn() && (!m.Keyed() || len(m.keyHolders()) == 0) {
 		statement, _ := m.copyInto(m.Target(), false)
-		return append(statements, statement), err
+		dropKey, addKey := m.keyStatements(m.Found.Name.Table + "_pkey")
+		return slices.Concat(statements, dropKey, []string{statement}, addKey), err
 	}
 	table, creating := m.createStaging()
 	statement, _ := m.copyInto(table, true)
@@ -158,7 +159,7 @@ func (m *merger) Preview() (statements []string, _ error) {
 // throughIndex has rows changed in the order they were staged, which is the index's. The planner
 // knows nothing of the staged rows, and would scan the table.
 func (m *merger) throughIndex(kind merge.StepKind) (before, after []string) {
-	if _, indexed := m.keyIndex(); !indexed || m.Found.Intercepted || kind != merge.Update && kind != merge.Delete {
+	if _, indexed := keyIndex(&m.Layout); !indexed || m.Found.Intercepted || kind != merge.Update && kind != merge.Delete {
 		return nil, nil
 	}
 	return []string{"SET LOCAL enable_hashjoin = off", "SET LOCAL enable_mergejoin = off"},
@@ -166,16 +167,16 @@ func (m *merger) throughIndex(kind merge.StepKind) (before, after []string) {
 }
 
 // keyIndex says whether an index makes the key unique, and whether one finds a key's rows.
-func (m *merger) keyIndex() (unique, indexed bool) {
-	for _, index := range m.Found.Indexes {
-		unique = unique || index.Unique && m.withinKey(index.Columns)
-		indexed = indexed || len(index.Columns) >= len(m.Table.Key) && m.withinKey(index.Columns[:len(m.Table.Key)])
+func keyIndex(l *merge.Layout) (unique, indexed bool) {
+	for _, index := range l.Found.Indexes {
+		unique = unique || index.Unique && withinKey(l, index.Columns)
+		indexed = indexed || len(index.Columns) >= len(l.Table.Key) && withinKey(l, index.Columns[:len(l.Table.Key)])
 	}
 	return unique, unique || indexed
 }
 
-func (m *merger) withinKey(columns []string) bool {
-	return !slices.ContainsFunc(columns, func(name string) bool { return !slices.Contains(m.Table.Key, name) })
+func withinKey(l *merge.Layout, columns []string) bool {
+	return !slices.ContainsFunc(columns, func(name string) bool { return !slices.Contains(l.Table.Key, name) })
 }
 
 func (m *merger) needsParsing() bool {

@@ -88,7 +88,7 @@ func (Driver) NewMerger(_ catalog.Feed, run *merge.Run) (warehouse.Merger, error
 	m := &merger{Run: run}
 	// With an index, the range of keys saves nothing. It can even mislead the planner into
 	// scanning the staged rows once for each stored one.
-	unique, indexed := m.keyIndex()
+	unique, indexed := keyIndex(&m.Layout)
 	m.Unbounded = indexed || m.StartsEmpty()
 	m.SeesOthers, m.MayRepeatKeys = true, m.Keyed() && m.Found.Exists() && !unique
 	return m, nil

@@ -119,5 +119,5 @@ func (m *merger) isOvertaken(err error) bool {
 		return errors.Is(err, merge.ErrUnaccounted)
 	}
 	columns := m.blamed(server)
-	return m.Keyed() && len(columns) > 0 && m.withinKey(columns)
+	return m.Keyed() && len(columns) > 0 && withinKey(&m.Layout, columns)
 }

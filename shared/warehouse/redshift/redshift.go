@@ -15,6 +15,7 @@ import (
 
 	"github.com/penstock/penstock/shared/state/store"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
+	"github.com/penstock/penstock/shared/warehouse/merge"
 	"github.com/penstock/penstock/shared/warehouse/session"
 )
 
@@ -148,3 +149,6 @@ func mentions(server *pgconn.PgError, phrases ...string) bool {
 	message := strings.ToLower(server.Message)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
+
+// WritesEarly is false: COPY reads whole objects.
+func (Driver) WritesEarly(*merge.Layout) bool { return false }

@@ -1,0 +1,182 @@
+package stage
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/penstock/penstock/shared/load/spool"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
+	"github.com/penstock/penstock/shared/warehouse/merge"
+)
+
+// Rows that come in order of key, each key once, need no sorting, nor do those without a key. The
+// warehouse can write them while the rest are still being read.
+
+// Early writes a batch's rows before it is known to be what its sample promised.
+type Early interface {
+	// Takes says whether rows of a layout may be written early.
+	Takes(layout *merge.Layout) bool
+	// Write returns once it has written all the rows, or has given up. It commits nothing.
+	Write(ctx context.Context, job *merge.Job) error
+	// Undo takes back whatever was written.
+	Undo(ctx context.Context)
+}
+
+// earlyRows are a guessed round's rows on their way to the warehouse. As merge.Rows, they can be read once.
+type earlyRows struct {
+	// target is the sample's, which every row must be like.
+	target *Target
+	files  []*Result
+	// expected says, by column, whether the rows carry it. required counts those that no row may lack.
+	expected []expectation
+	required int
+
+	pipe *spool.Pipe
+	// last is what ordered the row before.
+	last          []byte
+	opened, ended bool
+}
+
+type expectation uint8
+
+const (
+	notCarried expectation = iota
+	mayLack
+	mustHave
+)
+
+// newEarlyRows gives nil unless the sample's rows could have been written as they came.
+func (s *Stager) newEarlyRows(ctx context.Context, sample *round) *earlyRows {
+	if s.Early == nil || len(sample.passes) > 1 || !sample.hasRecords() {
+		return nil
+	}
+	target, err := sample.first.target(nil)
+	if err != nil || target.Groups > 0 || target.Deletes || !s.Early.Takes(&target.Layout) {
+		return nil
+	}
+	e := &earlyRows{target: target, files: make([]*Result, len(s.Sources))}
+	for i := range e.files {
+		e.files[i] = &Result{Place: i}
+	}
+	if !e.cameInOrder(&rows{batch: &Batch{Files: e.files}, target: target, disk: sample.stager.Disk}) {
+		return nil
+	}
+	e.expect(sample.first.reader.layout)
+	target.Runs, target.LowestKey, target.HighestKey = nil, nil, nil
+	e.pipe = spool.NewPipe(ctx, len(s.Sources))
+	return e
+}
+
+// keepsOrder says whether it matters in which order the rows are written. Without a key, only a sequence shows that.
+func (e *earlyRows) keepsOrder() bool {
+	return len(e.target.Table.Key) > 0 || slices.ContainsFunc(e.target.Columns, func(c catalog.Column) bool { return c.Sequence != "" })
+}
+
+// cameInOrder says whether sorting has left the sample's rows as they were read, and all of them count.
+func (e *earlyRows) cameInOrder(sorted *rows) bool {
+	if !e.keepsOrder() {
+		return true
+	}
+	cursor, last := sorted.Open(false, nil), merge.Seq(-1)
+	for {
+		row, err := cursor.Next()
+		if row == nil || row.Seq < last {
+			return row == nil && err == nil && sorted.OnePerKey() && cursor.Superseded() == 0
+		}
+		last = row.Seq
+	}
+}
+
+func (e *earlyRows) expect(l *layout) {
+	e.expected = make([]expectation, len(l.columns))
+	for i, c := range l.columns {
+		switch {
+		case e.target.CarriedAt(c.Name) < 0:
+		case l.carriesEverywhere(c, true):
+			e.expected[i] = mayLack
+		default:
+			e.expected[i] = mustHave
+			e.required++
+		}
+	}
+}
+
+// admits says whether a row with these columns is like the sample's.
+func (e *earlyRows) admits(present []*slot) bool {
+	required := 0
+	for _, s := range present {
+		switch e.expected[s.index] {
+		case notCarried:
+			return false
+		case mustHave:
+			required++
+		}
+	}
+	return required == e.required
+}
+
+// sendEarly starts the warehouse on the rows, if it takes them, and returns the function that waits for it.
+func (g *guess) sendEarly(ctx context.Context) (wait func()) {
+	var writing sync.WaitGroup
+	if e := g.early; e != nil {
+		writing.Go(func() {
+			defer e.pipe.Close()
+			if err := g.round.stager.Early.Write(ctx, &merge.Job{Layout: e.target.Layout, Rows: e}); err != nil || !e.ended {
+				g.fail()
+				g.round.stager.Early.Undo(ctx)
+			}
+		})
+	}
+	return writing.Wait
+}
+
+// sendRow is the end of spoolRow for a row that is written early.
+func (w *worker) sendRow(it *item) error {
+	if it.Delete || it.Moved || !w.early.admits(w.encoder.present) {
+		return errMisguessed
+	}
+	return w.inlet.Add(w.sortKey, w.encoder.row)
+}
+
+func (*earlyRows) OnePerKey() bool { return true }
+
+// Size isn't known yet.
+func (*earlyRows) Size() int64 { return math.MaxInt64 }
+
+// Open fails unless it is for the one plain write.
+func (e *earlyRows) Open(all bool, _ map[merge.Seq]*merge.Refusal) merge.Cursor {
+	read := e.next
+	if all || e.opened {
+		read = func() (_, _ []byte, _ error) { return nil, nil, errMisguessed }
+	} else if e.keepsOrder() {
+		read = e.nextInOrder
+	}
+	e.opened = true
+	return newCursor(e.target, e.files, read)
+}
+
+func (e *earlyRows) next() (sortKey, row []byte, err error) {
+	sortKey, row, err = e.pipe.Next()
+	e.ended = errors.Is(err, io.EOF)
+	return sortKey, row, err
+}
+
+func (e *earlyRows) nextInOrder() (sortKey, row []byte, err error) {
+	if sortKey, row, err = e.next(); err != nil {
+		return nil, nil, err
+	}
+	order := sortKey
+	if _, keySize := readHeader(row); keySize > 0 {
+		order = sortKey[:keySize]
+	}
+	if bytes.Compare(order, e.last) <= 0 {
+		return nil, nil, errMisguessed
+	}
+	e.last = append(e.last[:0], order...)
+	return sortKey, row, nil
+}

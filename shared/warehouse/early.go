@@ -1,0 +1,29 @@
+package warehouse
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/penstock/penstock/shared/warehouse/merge"
+)
+
+// Complete is for a transaction that was begun, and merged, with the layout of its batch's first records.
+// It takes the layout of them all, and says whether the same would have been written for that.
+func (t *Transaction) Complete(first, whole merge.Layout) bool {
+	run := t.targets[0].run
+	if !reflect.DeepEqual(asWritten(first), asWritten(whole)) {
+		return false
+	}
+	whole.Memory.Fed = run.Memory.Fed
+	run.Memory = whole.Memory
+	return true
+}
+
+// asWritten leaves out of a layout what doesn't bear on the statements.
+func asWritten(l merge.Layout) merge.Layout {
+	l.Memory, l.LowestKey, l.HighestKey, l.Carried = l.Found.Memory, nil, nil, slices.Clone(l.Carried)
+	for i := range l.Carried {
+		l.Carried[i].Highest = min(l.Carried[i].Highest, 1)
+	}
+	return l
+}
