@@ -115,8 +115,8 @@ func (t Table) validateChild(c Child) error {
 		return errors.New("it needs the path of an array, such as cart.products")
 	case strings.Contains(c.Path, "*") || strings.Contains(c.Path, "[]"):
 		return errors.New("an array within an array has no table of its own: name the outer one, and the inner stays JSON")
-	case t.Mode != "" && t.Mode != Upsert && t.Mode != Insert && t.Mode != Replace:
-		return fmt.Errorf("it finds its parent by a key, so it needs mode upsert or insert, not %s", t.Mode)
+	case t.Mode == Append:
+		return errors.New("it finds its parent by a key, which mode append lets repeat: use `mode: insert`, which adds a row for each new key")
 	}
 	return t.Child(c).validateColumns()
 }

@@ -53,6 +53,17 @@ func route(t *Table) value {
 	})
 }
 
+// SourceRoute is the member of Debezium's source block that names a change's table, or empty.
+func (t Table) SourceRoute() string {
+	if t.Route == nil || t.Envelope != Debezium {
+		return ""
+	}
+	if member, ok := strings.CutPrefix(t.Route.By, "source."); ok {
+		return member
+	}
+	return ""
+}
+
 // IsRule says whether the entry stands for many feeds, one for each value of what its files capture.
 func (t Table) IsRule() bool { return t.captured().IsRule() }
 
@@ -79,7 +90,11 @@ func (t Table) RoutedName(value string) TableName {
 // Routed gives the settings of one of a routed feed's tables, and says whether the config names it.
 func (t Table) Routed(name TableName) (_ Table, named bool) {
 	if at := slices.IndexFunc(t.Route.Entries, func(entry Table) bool { return entry.Name == name }); at >= 0 {
-		return t.Route.Entries[at], true
+		entry := t.Route.Entries[at]
+		if t.Mode == Replace { // which only a flag can ask for
+			entry.Mode = Replace
+		}
+		return entry, true
 	}
 	named = name == t.RoutedName(t.Route.Else)
 	t.Name, t.Route = name, nil
@@ -135,8 +150,11 @@ func (t Table) AllColumns() (columns []Column) {
 
 // FileMode is the mode by which a feed's files are treated. Bytes are loaded again only if no table would add them again.
 func (t Table) FileMode() Mode {
+	if t.SourceRoute() != "" {
+		return cmp.Or(t.Mode, Upsert)
+	}
 	for _, entry := range t.withEntries()[1:] {
-		if entry.Mode != Upsert && (entry.Mode != "" || len(entry.Key) == 0) {
+		if t.Mode != Replace && entry.Mode != Upsert && (entry.Mode != "" || len(entry.Key) == 0) {
 			return cmp.Or(entry.Mode, Append)
 		}
 	}
@@ -175,8 +193,10 @@ func (t Table) validateRoute() error {
 		{"needs a letter or a digit in `else`", !IsRoute(r.Else)},
 		{fmt.Sprintf("can have a `max` of %d at most, as its tables share one transaction", mostRoutes), r.Max > mostRoutes},
 		{"would spell out a hashed value in a table's name: route by another field", hashed},
-		{"needs mode upsert, append or insert: no other could clear the tables that its files don't reach", !slices.Contains([]Mode{"", Upsert, Append, Insert}, t.Mode)},
-		{"can't follow a change stream, whose deletes may lack the field: give each table an entry with `where`", t.Envelope != "" && t.Envelope != CloudWatch},
+		{"can't take a snapshot, whose guards are for one table: give each table an entry with `where`", t.Mode == Snapshot || t.Mode == Replace},
+		{"can follow Debezium only by its source, as in `route: source.table`, since a delete may lack the row's fields", t.Envelope == Debezium && t.SourceRoute() == ""},
+		{"can't follow this change stream, whose deletes may lack the field: give each table an entry with `where`", t.Envelope == DMS || t.Envelope == DynamoDB},
+		{"can't apply truncates: give a table that needs them an entry with files of its own", t.Truncate == ApplyTruncates},
 	} {
 		if rule.broken {
 			return atKey(errors.New("`route` "+rule.problem), "route")
@@ -187,7 +207,7 @@ func (t Table) validateRoute() error {
 
 // validateRoutedEntry refuses the keys that are about files, which all of a feed's tables share.
 func validateRoutedEntry(body *yaml.Node, rule TableName) error {
-	for _, name := range []string{"route", "firehose", "format", "envelope", "max_rejects", "interval", "expect_every"} {
+	for _, name := range []string{"route", "firehose", "format", "envelope", "truncate", "max_rejects", "interval", "expect_every"} {
 		if k, _ := child(body, name); k != nil {
 			return atKey(fmt.Errorf("`%s` holds for all the tables of %s: set it there", name, rule), name)
 		}

@@ -59,19 +59,22 @@ func TestLongValuesGiveDistinctNamesThatFit(t *testing.T) {
 func TestMistakesInRouteAndChildrenAreNamed(t *testing.T) {
 	const rule = `"ev_{route}": {files: "**", route: type}` + "\n  "
 	for entries, want := range map[string]string{
-		`ev: {files: "**", route: type}`:                                          "needs {route} once",
-		`"{route}.ev": {files: "**", route: type}`:                                "not in its schema",
-		`"ev_{route}": {files: "**"}`:                                             "needs `route`",
-		`"ev_{route}": {files: "**", route: {max: 5}}`:                            "needs `by`",
-		`"ev_{route}": {files: "**", route: {by: t, max: 5000}}`:                  "500 at most",
-		`"ev_{route}": {files: "**", route: t, envelope: debezium}`:               "change stream",
-		`"ev_{route}": {files: "**", route: t, columns: {u: {from: t, hash: k}}}`: "hashed value",
-		rule + `ev_paid: {format: csv}`:                                           "line 3: table ev_paid: `format` holds for all",
-		rule + `ev_other: {files: "x/**"}`:                                        "set `else`",
-		`t: {files: "**", mode: append, children: {items: p}}`:                    "upsert or insert",
-		`t: {files: "**", children: {"Line Items": p}}`:                           "lower case",
-		`t: {files: "**", children: {history: p}}`:                                "choose another",
-		`t: {files: "**", children: {parts: "p[*].parts"}}`:                       "array within an array",
+		`ev: {files: "**", route: type}`:                                                        "needs {route} once",
+		`"{route}.ev": {files: "**", route: type}`:                                              "not in its schema",
+		`"ev_{route}": {files: "**"}`:                                                           "needs `route`",
+		`"ev_{route}": {files: "**", route: {max: 5}}`:                                          "needs `by`",
+		`"ev_{route}": {files: "**", route: {by: t, max: 5000}}`:                                "500 at most",
+		`"ev_{route}": {files: "**", route: t, envelope: debezium}`:                             "source.table",
+		`"ev_{route}": {files: "**", route: t, envelope: dms}`:                                  "change stream",
+		`"ev_{route}": {files: "**", route: t, mode: snapshot}`:                                 "snapshot",
+		`"ev_{route}": {files: "**", route: source.table, envelope: debezium, truncate: apply}`: "truncates",
+		`"ev_{route}": {files: "**", route: t, columns: {u: {from: t, hash: k}}}`:               "hashed value",
+		rule + `ev_paid: {format: csv}`:                                                         "line 3: table ev_paid: `format` holds for all",
+		rule + `ev_other: {files: "x/**"}`:                                                      "set `else`",
+		`t: {files: "**", mode: append, children: {items: p}}`:                                  "mode: insert",
+		`t: {files: "**", children: {"Line Items": p}}`:                                         "lower case",
+		`t: {files: "**", children: {history: p}}`:                                              "choose another",
+		`t: {files: "**", children: {parts: "p[*].parts"}}`:                                     "array within an array",
 	} {
 		_, err := parseTables(entries)
 		require.ErrorContains(t, err, want, entries)

@@ -60,7 +60,7 @@ func (o *otherTables) HasValues(ctx context.Context, table config.TableName, col
 func (a *attempt) giveUpOn(err error) bool {
 	table, reason, broken := a.loader.Warehouse.Broken(err)
 	stager := a.staged.stager
-	if !broken || stager.Broken[table.Table] != "" {
+	if !broken || a.table.Mode == config.Replace || stager.Broken[table.Table] != "" {
 		return false
 	}
 	if len(stager.Broken) == 0 {
@@ -97,6 +97,9 @@ func (a *attempt) reviewTargets(ctx context.Context, feed *review.Findings, evid
 			return err
 		}
 		target.Memory.Review = findings.Memory
+		for _, alert := range target.Alerts {
+			feed.Alerts = append(feed.Alerts, fmt.Sprintf("%s: %s", target.Found.Name, alert))
+		}
 		feed.Alerts, feed.Warnings = append(feed.Alerts, findings.Alerts...), append(feed.Warnings, findings.Warnings...)
 		if a.view.HasLost(target.Found) {
 			feed.Alerts = append(feed.Alerts, fmt.Sprintf("%s was missing, and has been made again without its earlier rows: "+

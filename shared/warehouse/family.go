@@ -133,7 +133,7 @@ func (t *Transaction) mergeFamily(ctx context.Context, parent *target) error {
 		if err := target.addChildren(ctx); err != nil {
 			return err
 		}
-		if _, err := target.run.Do(ctx, target.run.RemoveOrphans(&parent.run.Plan)...); err != nil {
+		if _, err := target.run.Do(ctx, target.lastSteps()...); err != nil {
 			return err
 		}
 	}
@@ -182,6 +182,15 @@ func (t *target) addChildren(ctx context.Context) error {
 	return ErrRefused
 }
 
+// lastSteps follow a child's new rows.
+func (t *target) lastSteps() []merge.Step {
+	steps := t.run.AfterFloor(&t.child.parent.run.Plan)
+	if t.child.replacement != nil {
+		steps = append(steps, t.child.replacement.MarkChanged()...)
+	}
+	return steps
+}
+
 // previewFamily lists what mergeFamily would run.
 func (t *Transaction) previewFamily(parent *target) (statements []string, _ error) {
 	for _, target := range slices.Concat(parent.children, []*target{parent}) {
@@ -205,7 +214,7 @@ func (t *Transaction) previewFamily(parent *target) (statements []string, _ erro
 			statements = append(statements, merging...)
 		}
 		if target != parent {
-			statements = append(statements, target.run.Plan.Preview(target.run.RemoveOrphans(&parent.run.Plan))...)
+			statements = append(statements, target.run.Plan.Preview(target.lastSteps())...)
 		}
 	}
 	return statements, nil

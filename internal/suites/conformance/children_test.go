@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/state/journal"
+	"github.com/penstock/penstock/shared/state/pending"
 )
 
 const itemRows = "SELECT _parent_id, _index, sku FROM $.t_items ORDER BY 1, 2"
@@ -138,4 +140,56 @@ func TestChildrenShareTheirParentsDistribution(t *testing.T) {
 		require.Contains(t, created, want)
 		r.Exec("DROP TABLE $.t", "DROP TABLE $.t_items")
 	}
+}
+
+func TestALateArrayMovesItsParentsWatermark(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table := r.Table("key: id, version: v, children: {items: p}, columns: {b: {from: $batch}}")
+		r.Load(table, r.File("a.json", `{"id":1,"v":5}`, `{"id":2,"v":5,"p":[{"sku":"new"}]}`, `{"id":3,"v":5}`))
+		r.Load(table, r.File("b.json", `{"id":1,"v":3,"p":[{"sku":"late"}]}`, `{"id":2,"v":3,"p":[{"sku":"late"}]}`, `{"id":3,"v":3}`))
+		r.Want("SELECT id, v, b FROM $.t ORDER BY id", "1|5|2", "2|5|1", "3|5|1")
+	})
+}
+
+func TestASnapshotReplacesChildren(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table := r.Table("key: id, mode: snapshot, checks: {small: n < 9}, children: {items: p}, columns: {b: {from: $batch}}")
+		var first []string
+		for _, id := range "1234567" {
+			first = append(first, `{"id":`+string(id)+`,"n":1,"p":[{"sku":"a","more":{"k":1}}]}`)
+		}
+		r.Load(table, r.File("a.json", first...))
+		r.Load(table, r.File("b.json", first[0], `{"id":2,"n":1,"p":[{"sku":"a","more":{"k":2}}]}`, `{"id":3,"n":1}`, `{"id":5,"n":1,"p":7}`,
+			`{"id":6,"n":1,"p":[{"sku":"earlier"}]}`, `{"id":6,"n":9,"p":[{"sku":"refused"}]}`,
+			`{"id":7,"n":1,"p":[{"sku":"earlier"}]}`, `{"id":7,"n":1,"p":[{"sku":"a","more":{"k":1}},{"sku":"b"}]}`))
+		r.Want(itemRows, "1|0|a", "2|0|a", "5|0|a", "6|0|a", "7|0|a", "7|1|b")
+		r.Want("SELECT id, b FROM $.t ORDER BY id", "1|1", "2|2", "3|2", "5|1", "6|1", "7|2")
+		r.Load(table, r.File("c.json", first[0]))
+		r.Want(itemRows, "1|0|a")
+	})
+}
+
+func TestATruncateRemovesTheChildrenFromBeforeIt(t *testing.T) {
+	event := func(op string, lsn int, row string) string {
+		return fmt.Sprintf(`{"op":%q,"after":%s,"source":{"ts_ms":%d,"lsn":%[3]d}}`, op, row, lsn)
+	}
+	files := [][]string{
+		{event("c", 1, `{"id":1,"p":[{"sku":"old"}]}`), event("c", 2, `{"id":2,"p":[{"sku":"old"}]}`), event("c", 3, `{"id":3,"p":[{"sku":"old"}]}`)},
+		{event("t", 10, "null")},
+		{event("c", 11, `{"id":2}`), event("c", 12, `{"id":3,"p":[{"sku":"new"}]}`), event("u", 13, `{"id":3}`)},
+	}
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		for _, delivery := range []string{"0 1 2", "0 2 1", "0 12", "02 1", "2 0 1", "2 01", "1 2 0", "012"} {
+			table := r.Table("key: id, envelope: debezium, truncate: apply, children: {items: p}")
+			for batch := range strings.FieldsSeq(delivery) {
+				var inputs []pending.Input
+				for _, file := range batch {
+					inputs = append(inputs, r.File(string(file)+".json", files[file-'0']...))
+				}
+				r.Load(table, inputs...)
+			}
+			r.Want(itemRows, "3|0|new")
+			r.Exec("DROP TABLE $.t", "DROP TABLE $.t_items")
+		}
+	})
 }

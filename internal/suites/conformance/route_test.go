@@ -230,3 +230,24 @@ func TestAFileIsNotLoadedAgainIfOneTableWouldAppendIt(t *testing.T) {
 	r.Load(feed, file)
 	r.Want("SELECT id FROM $.ev_log", "1")
 }
+
+func TestDebeziumsChangesAreRoutedByTheirSource(t *testing.T) {
+	event := func(op, table string, lsn int, row string) string {
+		return fmt.Sprintf(`{"op":%q,"before":%s,"after":%[2]s,"source":{"table":%q,"ts_ms":%d,"lsn":%[4]d}}`, op, row, table, lsn)
+	}
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		r.Exec("CREATE TABLE $.ev_theirs (id bigint)")
+		feed := routed(r, "route: {by: source.table, max: 1}, envelope: debezium, key: id, columns: {card: drop}", "ev_lines: {key: [id, n]}")
+		r.Load(feed, r.File("a.json", event("c", "users", 1, `{"id":1,"source":{"table":"x"},"card":1}`), event("c", "users", 2, `{"id":2}`),
+			event("u", "lines", 5, `{"id":1,"n":1,"s":"new"}`), event("c", "lines", 6, `{"id":1,"n":2,"s":"too"}`)))
+		batch := r.Load(feed, r.File("b.json", event("d", "users", 7, `{"id":2}`), event("c", "lines", 3, `{"id":1,"n":1,"s":"old"}`),
+			event("c", "further", 8, `{"id":1}`), event("c", "theirs", 9, `{"id":1}`), `{"op":"c","after":{"id":1}}`))
+		require.Equal(t, journal.Counts{Read: 5, Applied: 1, Superseded: 1, Rejected: 3}, batch.Counts)
+		r.Want("SELECT u.id, n, s FROM $.ev_users u, $.ev_lines ORDER BY n", "1|1|new", "1|2|too")
+		wantTables(r, "ev_users", "ev_lines", "ev_theirs")
+
+		feed.Route.Max = 9
+		r.Load(feed, r.Retries(feed)...)
+		r.Want("SELECT id, (SELECT COUNT(*) FROM $.ev_theirs) FROM $.ev_further", "1|0")
+	})
+}

@@ -107,14 +107,19 @@ func (all *entries) next() (_ entry, ok bool, _ error) {
 		file := a.batch.Files[place.File()]
 		e := entry{seq: merge.NewSeq(file.Place, place.Record()), sets: data[0] == 1, first: all.elements}
 		all.elements += int64(binary.LittleEndian.Uint32(data[1:]))
-		if file.SetAside != "" || len(a.refused) > 0 && a.refused[e.seq] != nil {
+		if file.SetAside != "" {
 			continue
 		}
 		e.parent, e.elements = nextRow(data[entryHeader:])
 		if _, keySize := readHeader(e.parent); !bytes.Equal(sortKey[:keySize], all.key) {
 			all.key, all.seen, all.finished = append(all.key[:0], sortKey[:keySize]...), false, false
 		}
-		if all.pruned && (all.finished || all.seen && !e.sets) {
+		isSnapshot := table.Mode == config.Snapshot
+		if len(a.refused) > 0 && a.refused[e.seq] != nil {
+			all.finished = all.finished || isSnapshot // whose key keeps its row
+			continue
+		}
+		if (all.pruned || isSnapshot) && (all.finished || all.seen && !e.sets) {
 			continue
 		}
 		e.unrivalled = e.sets && !all.seen && a.isNew(sortKey)

@@ -106,7 +106,7 @@ func (s *splitter) split(r *record.Record, pick record.Pick, place Place) *recor
 	s.rescued = s.rescued[:0]
 	s.unplaced.Line, s.unplaced.Fields, s.observed, s.text = r.Line, s.unplaced.Fields[:0], s.observed[:0], s.text[:0]
 	s.held = len(s.parent.observed) > 0 || s.parent.deferred
-	s.sets = r.Delete || pick.Found || s.parent.layout.absentIsNull()
+	s.sets = r.Delete || pick.Found || s.parent.layout.absentIsNull() || s.parent.layout.isSnapshot()
 	switch {
 	case r.Delete:
 		return nil

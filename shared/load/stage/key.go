@@ -14,7 +14,7 @@ import (
 func (l *layout) settleKey() error {
 	t := &l.table
 	l.logsChanges = t.Envelope == config.DMS && t.Mode == config.Append
-	changes := envelope.NeedsKey(t.Envelope) && !l.logsChanges
+	changes := envelope.NeedsKey(t.Envelope) && !l.logsChanges && t.Route == nil // each routed table may have its own key
 	if changes && (t.Mode == config.Append || t.Mode == config.Insert) {
 		return warehouse.Misconfigured("the %s envelope carries updates and deletes, which mode %s can't apply: use upsert", t.Envelope, t.Mode)
 	}

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -55,6 +56,21 @@ func newRouter(r *round) *router {
 		round: r, feed: s.Table, room: max(s.Table.Route.Max-counted, 0), chosen: r.decided.routes,
 		tables: map[config.TableName]*destination{}, firsts: map[config.TableName]Place{},
 	}
+}
+
+// openReplaced opens the tables that a replacing batch empties, whether or not it has records for them.
+func (r *router) openReplaced(ctx context.Context) error {
+	if r.feed.Mode != config.Replace {
+		return nil
+	}
+	for _, table := range r.round.stager.Routed {
+		if name := (config.TableName{Schema: r.feed.Name.Schema, Table: table}); !r.feed.Reserves(name) {
+			if _, err := r.open(ctx, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // made says whether the feed has made a table, though it may have been dropped since.
@@ -123,8 +139,16 @@ func (r *router) isForeign(ctx context.Context, name config.TableName) (foreign 
 	return foreign, nil
 }
 
-// divert sends a value's records to the table for all else.
+// divert sends a value's records to the table for all else. Changes are rejected instead, as there
+// they would overwrite the rows of other source tables that have the same keys.
 func (r *router) divert(ctx context.Context, d destination) (*destination, error) {
+	if r.feed.SourceRoute() != "" {
+		reason := "`route` has reached its `max`, so a further table's changes have nowhere to go"
+		if d.foreign.Table != "" {
+			reason = fmt.Sprintf("%s can't take its changes, as this rule didn't make it and it has no entry under `tables`", d.foreign)
+		}
+		return &destination{broken: reason, wanted: d.wanted}, nil
+	}
 	other, err := r.open(ctx, r.feed.RoutedName(r.feed.Route.Else))
 	if err != nil {
 		return nil, err

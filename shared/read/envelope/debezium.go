@@ -13,6 +13,8 @@ type debezium struct {
 	schemas   schemaCache
 	source    []byte
 	truncates bool
+	route     string
+	picks     [1]record.Pick
 }
 
 // changeEvent is the part of an event that matters here.
@@ -84,12 +86,25 @@ func (d *debezium) unwrap(r *record.Record) error {
 	if !d.readSource(&event) {
 		return d.rejectSource(&event)
 	}
+	if d.route != "" {
+		d.pickRoute(event.source)
+	}
 	schema, _ := field(r, "schema")
 	types, ok := d.schemas.rowType(schema, side)
 	if !ok {
 		return d.row.reject(record.Fault{Column: "schema", Reason: "it is not a Kafka Connect schema; write the events with the JsonConverter"})
 	}
 	return d.unwrapRow(row.Text, types, string(event.op.Text) == "c")
+}
+
+// pickRoute finds the name of the change's table. Without one, it would be mixed with other tables' changes.
+func (d *debezium) pickRoute(source record.Value) {
+	d.picks[0], d.row.out.Picks = record.Pick{Problem: "the change's source doesn't have this: check `route`"}, d.picks[:]
+	for w := nested.Walk(source.Text); w.Next(); {
+		if v := d.row.json.Value(w.Value); v.Kind == record.String && d.row.json.Name(w.Key) == d.route {
+			d.picks[0] = record.Pick{Value: v, Found: true}
+		}
+	}
 }
 
 func (d *debezium) truncate(event *changeEvent) error {

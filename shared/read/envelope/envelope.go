@@ -23,6 +23,8 @@ type File struct {
 	Appends bool
 	// Truncates is set where a truncate is applied. Otherwise it is rejected.
 	Truncates bool
+	// Route, unless empty, is the member of Debezium's source block that becomes each record's one Pick.
+	Route string
 	// Exported is the time of the DynamoDB export that the file is part of, if that is known.
 	Exported time.Time
 }
@@ -35,7 +37,7 @@ func New(f File, next record.Emit) record.Emit {
 	case config.DMS:
 		unwrap = (&dms{row: b, file: f, fullLoad: FullLoad(e, f.URL)}).unwrap
 	case config.Debezium:
-		unwrap = (&debezium{row: b, truncates: f.Truncates}).unwrap
+		unwrap = (&debezium{row: b, truncates: f.Truncates, route: f.Route}).unwrap
 	case config.DynamoDB:
 		unwrap = (&dynamoDB{row: b, exported: f.Exported}).unwrap
 	case config.CloudWatch:

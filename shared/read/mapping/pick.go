@@ -17,6 +17,8 @@ type pick struct {
 	test
 	// outer are the nodes of the objects on the way to it.
 	outer []int
+	// given says that the envelope has picked it already, from outside the row.
+	given bool
 }
 
 // newRouter picks the route. The other settings are applied by each routed table's own Mapping.
@@ -32,6 +34,7 @@ func newRouter(t config.Table) (*Mapping, error) {
 		return nil, err
 	}
 	m.addPick(t.Route.By)
+	m.picks[0].given = t.SourceRoute() != ""
 	m.followFlatten(t)
 	m.privateFeed = slices.ContainsFunc(t.AllColumns(), func(c config.Column) bool { return c.Drop || c.Hash != "" })
 	return m, nil
@@ -108,6 +111,9 @@ func (p *mapper) pick(r *record.Record) {
 }
 
 func (p *mapper) pickOne(r *record.Record, wanted *pick) record.Pick {
+	if wanted.given {
+		return r.Picks[0]
+	}
 	h := &p.finder.hits[wanted.source]
 	if wanted.column >= 0 {
 		h = p.columnSource(r, wanted.column)

@@ -72,7 +72,7 @@ func settings(t config.Table) (all []Setting) {
 	}
 	addCondition(deleteKind, t.DeleteWhen)
 	addCondition(whereKind, t.Where)
-	if t.Route != nil {
+	if t.Route != nil && t.SourceRoute() == "" {
 		addCondition(routeKind, config.Condition{t.Route.By: nil})
 	}
 	for _, c := range t.Children {

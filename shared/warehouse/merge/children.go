@@ -19,6 +19,7 @@ const (
 	PickArrays    StepKind = "pick arrays"
 	ClearChildren StepKind = "clear children"
 	DateArrays    StepKind = "date arrays"
+	MarkParents   StepKind = "mark parents"
 )
 
 // Parent ties a child's layout to its parent's.
@@ -53,8 +54,8 @@ type Arrays interface {
 // the parent's writes, whose earlier versions it needs.
 type Replacement struct {
 	// Records is a run for the parent's table, of which only the staging is done.
-	Records *Run
-	child   *Plan
+	Records       *Run
+	parent, child *Plan
 }
 
 // NewReplacement takes a number for its temporary table that no target has.
@@ -67,7 +68,7 @@ func NewReplacement(parent, child *Run, number int, refusals *Refusals) *Replace
 		records.Carried = append(records.Carried, Carried{Column: parent.Column(name).Bare(), Group: Everywhere})
 	}
 	records.Rows = child.Arrays.Records(records.Carried)
-	return &Replacement{Records: records, child: &child.Plan}
+	return &Replacement{Records: records, parent: &parent.Plan, child: &child.Plan}
 }
 
 // keepsVersions says whether a record can come too late for an array.
@@ -125,26 +126,35 @@ func (p *Plan) linked(child string, parent *Plan) string {
 	return strings.Join(terms, " AND ")
 }
 
-// RemoveOrphans is a child's step after its parent's floor has risen, if it has.
-func (p *Plan) RemoveOrphans(parent *Plan) []Step {
-	if parent.Removal == nil && len(parent.Floors) == 0 || !parent.Found.Exists() && parent.Rows == nil {
+// AfterFloor gives a child's steps after its parent's floor has risen, if it has. The children of removed
+// rows go, and so do those that a row above the floor has kept from a record below it.
+func (p *Plan) AfterFloor(parent *Plan) []Step {
+	removal := parent.Removal
+	if removal == nil && len(parent.Floors) == 0 || !parent.Found.Exists() && parent.Rows == nil {
 		return nil
 	}
-	return []Step{single(ClearChildren, fmt.Sprintf("DELETE FROM %s\nWHERE NOT EXISTS (SELECT 1 FROM %s _s%s)",
-		p.Target(), parent.Target(), Where(p.linked(p.Target(), parent), parent.notFlagged("_s"))))}
+	steps := []Step{single(ClearChildren, fmt.Sprintf("DELETE FROM %s\nWHERE NOT %s",
+		p.Target(), exists(parent.Target()+" _s", p.linked(p.Target(), parent), parent.notFlagged("_s"))))}
+	hasVersions := p.Found.Deleted.Exists() || p.Rows != nil
+	if removal == nil || removal.Below == "" || removal.Damage != "" || !hasVersions {
+		return steps
+	}
+	floor := p.Dialect.Literal(removal.Below)
+	return append(steps, single(ClearChildren, fmt.Sprintf("DELETE FROM %s\nUSING %s _s, %s _t%s", p.Target(), p.Deleted(), parent.Target(),
+		Where(p.linked(p.Target(), parent), parent.SameKey("_t", "_s"),
+			catalog.Of("_s", catalog.OrderColumn)+" < "+floor, catalog.Of("_t", catalog.OrderColumn)+" >= "+floor))))
 }
 
 func (r *Replacement) sets(alias string) string { return r.Records.Has(alias, 0) }
 
 // hasVersion says that the table of versions has a row, _v, with the key of _s and that meets the conditions.
 func (r *Replacement) hasVersion(conditions ...string) string {
-	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s _v WHERE %s)", r.child.Deleted(), strings.Join(append([]string{r.Records.matches("_v")}, conditions...), " AND "))
+	return exists(r.child.Deleted()+" _v", append([]string{r.Records.matches("_v")}, conditions...)...)
 }
 
 // hasOther is hasVersion for another staged record, _o.
 func (r *Replacement) hasOther(conditions ...string) string {
-	p := r.Records
-	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s _o WHERE %s)", p.Staging(), strings.Join(append([]string{p.SameKey("_o", "_s")}, conditions...), " AND "))
+	return exists(r.Records.Staging()+" _o", append([]string{r.Records.SameKey("_o", "_s")}, conditions...)...)
 }
 
 // losers are the steps that take out the records whose arrays have no effect.
@@ -197,6 +207,7 @@ func (r *Replacement) remember(late bool) (steps []Step) {
 	own := catalog.List("_s", p.identifying())
 	if late {
 		insert(own, "", r.sets("_s"), p.hasRow(p.outranks("_t")))
+		steps = append(steps, r.markParents(p.Staging(), r.sets("_s"), p.outranks("_t"))...)
 	}
 	if !r.child.Parent.Lacked {
 		return steps
@@ -228,7 +239,7 @@ func (r *Replacement) Run(ctx context.Context) (narrowed bool, _ error) {
 		}
 		r.child.Arrays.Only(winners)
 	}
-	if _, err := p.Do(ctx, r.clear()); err != nil || !r.keepsVersions() {
+	if _, err := p.Do(ctx, append(r.saveOld(), r.clear())...); err != nil || !r.keepsVersions() {
 		return narrowed, err
 	}
 	forgotten, err := p.Do(ctx, r.forget())
@@ -240,7 +251,7 @@ func (r *Replacement) Run(ctx context.Context) (narrowed bool, _ error) {
 
 // Preview lists the statements by which Run may write.
 func (r *Replacement) Preview() []string {
-	steps := append(r.losers(), r.clear())
+	steps := slices.Concat(r.losers(), r.saveOld(), []Step{r.clear()})
 	if r.keepsVersions() {
 		steps = slices.Concat(steps, []Step{r.forget()}, r.remember(true))
 	}
