@@ -4,6 +4,12 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 NODE_MODULES := internal/fakes/testaws/node_modules
 TESTFLAGS ?=
+IMAGE ?= penstock
+IMAGE_ARCH ?= $(shell go env GOARCH)
+BUILDER ?= $(firstword $(shell command -v docker || command -v podman || command -v buildah) docker)
+# The image trusts the authorities that this machine does.
+CA_BUNDLE ?= $(firstword $(wildcard /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/cert.pem))
+RELEASE_BUILD = go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 # The packages that start goroutines, and a suite that takes real loads through them.
 CONCURRENT := ./shared/load/... ./shared/pipeline/... ./shared/state/... ./shared/source/... ./shared/operate/... \
 	./shared/read/decode ./shared/warehouse/embedded ./shared/warehouse/redshift ./internal/suites/faults
@@ -15,7 +21,7 @@ TEST_ENV := AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_SESSION_TOKEN=
 endif
 TEST_ENV += CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
-.PHONY: help build quick test race faults soak latency lint bench generate dist
+.PHONY: help build quick test race faults soak latency lint bench generate dist template image
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -58,10 +64,25 @@ dist: $(addprefix dist-,$(PLATFORMS)) ## Build an archive in dist/ for each plat
 
 dist-%:
 	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
-		go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/penstock-$*/ ./cmd/penstock
+		$(RELEASE_BUILD) -o dist/penstock-$*/ ./cmd/penstock
 	cp LICENSE penstock.schema.json dist/penstock-$*/
 	tar -C dist -czf dist/penstock-$(VERSION)-$*.tar.gz penstock-$*
 	rm -r dist/penstock-$*
+
+template: ## Write a plain CloudFormation template and zips to dist/template; TEMPLATE='-config other.yaml' takes flags
+	rm -rf dist/template
+	go run ./infra/app -plain dist/template $(TEMPLATE)
+
+image: ## Build a container image for `penstock run`, with Docker, Podman or Buildah; it takes IMAGE and IMAGE_ARCH
+	@test -f "$(CA_BUNDLE)" || { echo "Set CA_BUNDLE to a PEM file of certificate authorities." >&2; exit 1; }
+	rm -rf dist/image
+	mkdir -p dist/image/writable/tmp dist/image/writable/penstock
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(IMAGE_ARCH) $(RELEASE_BUILD) -o dist/image/ ./cmd/penstock
+	cp "$(CA_BUNDLE)" dist/image/ca-certificates.crt
+	cp LICENSE dist/image/
+	chmod -R a+rX dist/image
+	chmod 1777 dist/image/writable/*
+	$(BUILDER) build --platform linux/$(IMAGE_ARCH) -f Dockerfile -t $(IMAGE) dist/image
 
 $(NODE_MODULES): %node_modules: %package-lock.json
 	cd ./$* && npm ci --no-audit --no-fund

@@ -99,10 +99,13 @@ func (p *Pipeline) function(id string, props awslambda.FunctionProps) (awslambda
 	if err := bundle(dir, strings.ToLower(id), p.config, *awscdk.Stack_Of(p.Construct).BundlingRequired()); err != nil {
 		return nil, err
 	}
+	if props.Code, err = p.zips.code(strings.ToLower(id), dir); err != nil {
+		return nil, err
+	}
 	logs := p.logGroup(id + "Logs")
 	allowLogs(props.Role, logs)
 
-	props.Code, props.Handler = awslambda.Code_FromAsset(&dir, nil), new("bootstrap")
+	props.Handler = new("bootstrap")
 	props.Runtime, props.Architecture = awslambda.Runtime_PROVIDED_AL2023(), awslambda.Architecture_ARM_64()
 	props.LogGroup = logs
 	props.Environment = &map[string]*string{

@@ -25,6 +25,8 @@ type Props struct {
 	Config *config.Config
 	// NoEndpoints suits a VPC that reaches AWS already, by a NAT gateway or endpoints of its own.
 	NoEndpoints bool
+	// Zips is nil where the CDK uploads the functions.
+	Zips *Zips
 }
 
 // Pipeline is one penstock.yaml's resources.
@@ -52,6 +54,7 @@ type Pipeline struct {
 	config    *config.Config
 	name      string
 	warehouse warehouse
+	zips      *Zips
 }
 
 // New adds a pipeline to a stack, and builds its functions with the `go` command.
@@ -60,7 +63,7 @@ func New(scope constructs.Construct, id string, props Props) (*Pipeline, error) 
 	if err := Validate(cfg); err != nil {
 		return nil, err
 	}
-	p := &Pipeline{Construct: constructs.NewConstruct(scope, &id), config: cfg, name: deployed.StackName(cfg.Name)}
+	p := &Pipeline{Construct: constructs.NewConstruct(scope, &id), config: cfg, name: deployed.StackName(cfg.Name), zips: props.Zips}
 	p.warehouse, _ = parseWarehouse(cfg.Warehouse) // Validate has seen its error
 	if cfg.Warehouse.URL == "" {
 		p.warn("noWarehouse", "Files will queue, and none will load, until you set `warehouse.url` and deploy again.")
