@@ -45,6 +45,7 @@ func stories(r *rig.Rig) []story {
 	writer := gzip.NewWriter(&packed)
 	fmt.Fprint(writer, `{"n":3}`+"\n"+`{"n":`+"\n"+`{"n":4}`+"\n")
 	require.NoError(r.T, writer.Close())
+	day := func(n int) time.Time { return time.Date(2026, 1, n, 0, 0, 0, 0, time.UTC) }
 	return []story{{
 		name: "append", // to a table that has neither been made nor has a ledger
 		files: []pending.Input{
@@ -121,6 +122,15 @@ func stories(r *rig.Rig) []story {
 		files:    []pending.Input{r.File("2/a.csv", "n", "2"), r.File("2/b.csv", "n", "2", "3"), r.File("2/_SUCCESS")},
 		want:     map[string][]string{"SELECT n FROM $ ORDER BY n": {"2", "2", "3"}},
 		counts:   journal.Counts{Read: 5, Applied: 5, Removed: 2},
+	}, {
+		name:     "reload", // whose deletions take a second commit
+		settings: "envelope: dms, key: id",
+		earlier:  []pending.Input{r.FileAt("dms/20260102-000000000.csv", day(2), "Op,id,x", "I,1,old", "I,2,old")},
+		files: []pending.Input{
+			r.FileAt("dms/LOAD00000001.csv", day(3), "id,x", "1,new"), r.FileAt("dms/20260104-000000000.csv", day(4), "Op,id,x", "I,3,after"),
+		},
+		want:   map[string][]string{"SELECT id, x FROM $ ORDER BY id": {"1|new", "3|after"}},
+		counts: journal.Counts{Read: 4, Applied: 4, Removed: 1},
 	}}
 }
 
