@@ -193,7 +193,7 @@ func (t Table) validateRoute() error {
 		{"needs a letter or a digit in `else`", !IsRoute(r.Else)},
 		{fmt.Sprintf("can have a `max` of %d at most, as its tables share one transaction", mostRoutes), r.Max > mostRoutes},
 		{"would spell out a hashed value in a table's name: route by another field", hashed},
-		{"can't take a snapshot, whose guards are for one table: give each table an entry with `where`", t.Mode == Snapshot || t.Mode == Replace},
+		{"can't take a snapshot, whose guards are for one table: give each table an entry with `where`", t.Mode == Snapshot},
 		{"can follow Debezium only by its source, as in `route: source.table`, since a delete may lack the row's fields", t.Envelope == Debezium && t.SourceRoute() == ""},
 		{"can't follow this change stream, whose deletes may lack the field: give each table an entry with `where`", t.Envelope == DMS || t.Envelope == DynamoDB},
 		{"can't apply truncates: give a table that needs them an entry with files of its own", t.Truncate == ApplyTruncates},

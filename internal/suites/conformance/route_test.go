@@ -251,3 +251,19 @@ func TestDebeziumsChangesAreRoutedByTheirSource(t *testing.T) {
 		r.Want("SELECT id, (SELECT COUNT(*) FROM $.ev_theirs) FROM $.ev_further", "1|0")
 	})
 }
+
+func TestReplacingARoutedFeedEmptiesAllItsTables(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		feed := routed(r, "route: type, key: id, children: {items: p}", "ev_c: {key: n}")
+		r.Load(feed, r.File("a.json", `{"type":"a","id":1,"p":[1]}`, `{"type":"b","id":1,"p":[1]}`, `{"type":"c","n":1}`))
+		feed.Mode = config.Replace
+		r.Load(feed, r.File("b.json", `{"type":"a","id":2,"p":[2]}`, `{"type":"c","n":2}`))
+		const rows = "SELECT id, value, n, (SELECT COUNT(*) FROM $.ev_b), (SELECT COUNT(*) FROM $.ev_b_items) FROM $.ev_a, $.ev_a_items, $.ev_c"
+		r.Want(rows, "2|2|2|0|0")
+
+		r.Exec("ALTER TABLE $.ev_a_items RENAME COLUMN _index TO place")
+		_, err := r.Try(feed, r.File("c.json", `{"type":"a","id":3}`, `{"type":"c","n":3}`))
+		require.ErrorContains(t, err, "_index")
+		r.Want(rows, "2|2|2|0|0")
+	})
+}

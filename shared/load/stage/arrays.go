@@ -27,7 +27,7 @@ func appendEntry(entry []byte, parent *layout, parentRow []byte, sets bool, coun
 	entry = append(append(entry, 0, 0, 0, 0), parentRow[:rowHeader]...)
 	for values := parentRow[rowHeader:]; len(values) > 0; {
 		at, _, rest := nextValue(values)
-		if c := parent.columns[at]; c.role != "" || c == parent.order {
+		if at < len(parent.columns) && (parent.columns[at].role != "" || parent.columns[at] == parent.order) {
 			entry = append(entry, values[:len(values)-len(rest)]...)
 		}
 		values = rest

@@ -95,6 +95,7 @@ func (e *encoder) encode(r *record.Record) *record.Fault {
 	}
 	if !r.Delete {
 		e.appendRescued()
+		e.row = e.flattener.appendNulled(e.row)
 	}
 	return e.checkComplete(r, surplus)
 }

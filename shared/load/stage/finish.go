@@ -21,7 +21,7 @@ func (r *round) batch() (*Batch, error) {
 		}
 	}
 	retried := placeFiles(r.results)
-	routed := slices.DeleteFunc(slices.Clone(r.passes[1:]), func(p *pass) bool { return p.array != nil || p.survey.Records == 0 })
+	routed := slices.DeleteFunc(slices.Clone(r.passes[1:]), func(p *pass) bool { return !p.isRoutedTarget() })
 	slices.SortFunc(routed, func(x, y *pass) int { return cmp.Compare(x.name(), y.name()) })
 	for _, p := range append([]*pass{r.first}, routed...) {
 		target, err := p.target(retried)
@@ -68,6 +68,7 @@ func (p *pass) target(retried []int) (*Target, error) {
 	p.reportOdd()
 	p.describeRows(target)
 	p.describeRescued(target)
+	p.describeObjects(target)
 	target.Memory.Flat = l.rememberFlat()
 	p.describeStream(target)
 	l.describeSnapshot(target)

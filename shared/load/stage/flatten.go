@@ -22,11 +22,14 @@ type flattener struct {
 	mongo  mongo.Reader
 	// crowded are the objects of the current file that have shown too many members to keep track of.
 	crowded []string
+	// tallies has one for each of the layout's objects.
+	tallies []tally
 
 	// The rest is about the current record. filled holds its stamp for each column that it has a field for.
 	stamp   uint64
 	filled  []uint64
 	cleared []flatColumn
+	nulled  []int
 	fields  []record.Field
 	flat    record.Record
 }
@@ -40,6 +43,8 @@ type member struct {
 	// inner are the columns of its members. mayHaveInner also counts those that no field has filled yet.
 	inner        []flatColumn
 	mayHaveInner bool
+	// object is its place among the layout's objects, or -1.
+	object int
 	// whole says that an object stays JSON. Its members then fill only the columns that exist.
 	whole bool
 	// skipped is set if the value gets no field. fault is set if it rejects the record.
@@ -56,7 +61,10 @@ func newFlattener(l *layout) *flattener {
 	if !l.names.flattens {
 		return nil
 	}
-	return &flattener{layout: l, within: l.flatColumns(), stems: l.columnStems(), filled: make([]uint64, len(l.columns))}
+	return &flattener{
+		layout: l, within: l.flatColumns(), stems: l.columnStems(),
+		tallies: make([]tally, len(l.objects)), filled: make([]uint64, len(l.columns)),
+	}
 }
 
 // flatten gives a record that is good until the next call. It may be Broken.
@@ -67,7 +75,7 @@ func (f *flattener) flatten(r *record.Record) *record.Record {
 	f.stamp++
 	f.json.Reset()
 	f.mongo.Reset()
-	f.flat, f.fields, f.cleared = *r, f.fields[:0], f.cleared[:0]
+	f.flat, f.fields, f.cleared, f.nulled = *r, f.fields[:0], f.cleared[:0], f.nulled[:0]
 	for _, field := range r.Fields {
 		m := f.root.members[field.Name]
 		if m == nil {
@@ -105,6 +113,9 @@ func (f *flattener) add(m *member, v record.Value) {
 	}
 	if !isObject {
 		f.cleared = append(f.cleared, m.inner...)
+		if m.object >= 0 {
+			f.nulled = append(f.nulled, m.object)
+		}
 	} else if !m.whole || m.mayHaveInner {
 		f.addMembers(m, v.Text)
 	}
@@ -171,6 +182,7 @@ func (f *flattener) newMember(parent *member, field string) *member {
 	}
 	m.skipped = parent.whole && m.column == nil
 	m.whole = parent.whole || m.depth > l.table.Flatten || l.isMap(path) || l.holdsWhole(m.column)
+	m.object = l.objectOf(m)
 	if parent == &f.root {
 		return m
 	}

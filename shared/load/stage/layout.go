@@ -31,6 +31,8 @@ type layout struct {
 	order *column
 	// rescued is the column for values that don't fit, if the table has one.
 	rescued *column
+	// objects are the paths whose nulls a row marks, in order.
+	objects []string
 	// takesStreamKey is set where the key that an envelope names would be the table's.
 	takesStreamKey bool
 	// logsChanges is set where DMS's changes are appended, each as a row.
@@ -73,7 +75,7 @@ func newLayout(settings config.Table, found *catalog.Table, dialect merge.Dialec
 		}
 		l.add(existing).own = existing.Computed != "" || existing.Name == catalog.OrderColumn
 	}
-	for _, step := range []func() error{l.declare, l.addWatermarks, l.settleKey, l.settleVersion, l.addOwnColumns, l.addRescued, l.settleScope, l.checkHistory, l.makeEncoders} {
+	for _, step := range []func() error{l.declare, l.addWatermarks, l.settleKey, l.settleVersion, l.addOwnColumns, l.addRescued, l.settleScope, l.checkHistory, l.makeEncoders, l.findObjects} {
 		if err := step(); err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func (s *Stager) newRound(ctx context.Context, decided *decisions) (*round, erro
 	r.first = r.addPass(s.newReader(l))
 	if s.Table.Route != nil {
 		r.router = newRouter(r)
-		return r, nil
+		return r, r.router.openReplaced(ctx)
 	}
 	return r, r.addChildren(ctx, r.first)
 }
@@ -57,7 +57,7 @@ func (s *Stager) newRound(ctx context.Context, decided *decisions) (*round, erro
 func (r *round) addPass(table *reader) *pass {
 	p := &pass{
 		reader: table, number: len(r.passes), results: r.results, unkeyed: map[int]string{}, changes: map[int]*Changes{},
-		survey: Survey{Fields: findings{}, KeyFiles: map[int]bool{}}, tallies: make([]tally, len(table.layout.columns)),
+		survey: Survey{Fields: findings{}, KeyFiles: map[int]bool{}}, tallies: make([]tally, len(table.layout.columns)+len(table.layout.objects)),
 	}
 	r.passes = append(r.passes, p)
 	return p

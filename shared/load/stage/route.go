@@ -73,6 +73,12 @@ func (r *router) openReplaced(ctx context.Context) error {
 	return nil
 }
 
+// isRoutedTarget says whether a pass is for a routed table that the batch writes.
+func (p *pass) isRoutedTarget() bool {
+	l := p.reader.layout
+	return p.array == nil && (p.survey.Records > 0 || l.table.Mode == config.Replace && l.found.Exists())
+}
+
 // made says whether the feed has made a table, though it may have been dropped since.
 func (r *router) made(name config.TableName) bool {
 	return slices.Contains(r.round.stager.Found.Memory.Routed, name.Table)

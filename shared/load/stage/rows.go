@@ -127,6 +127,10 @@ func (c *cursor) unpack(data []byte) {
 		var value []byte
 		column, value, values = nextValue(values)
 		at := c.target.CarriedPlaces[column]
+		if column >= len(c.target.Columns) { // a nulled object
+			c.row.Has[at] = '1'
+			continue
+		}
 		c.row.Values[at] = value
 		if len(c.row.Has) > 0 && c.target.Carried[at].Group != merge.Everywhere {
 			c.row.Has[c.target.Carried[at].Group] = '1'

@@ -41,7 +41,7 @@ type stream struct {
 	stored catalog.Order
 	lesson order.Lesson
 	// learnt says that the lesson has taken in the batch's files.
-	learnt bool
+	learnt    bool
 	inherited Inherited
 }
 

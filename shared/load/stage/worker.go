@@ -211,6 +211,7 @@ func (w *worker) tallyRow(isDelete bool) {
 	} else {
 		hash := mix(w.salt + e.stamp)
 		w.everyRow += hash
+		e.flattener.tallyNulled(hash)
 		for _, s := range e.present {
 			s.tally.presence += hash
 		}
@@ -232,5 +233,6 @@ func (w *worker) finish() {
 	for i, s := range w.encoder.slots {
 		p.tallies[i].add(s.tally)
 	}
+	w.encoder.flattener.addTallies(p.tallies)
 	p.runs, p.everyRow, p.deletes = append(p.runs, runs...), p.everyRow+w.everyRow, p.deletes || w.deletes
 }

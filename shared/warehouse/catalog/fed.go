@@ -7,8 +7,16 @@ type Fed struct {
 	// Columns are in the order that they were first fed. A dropped one keeps its place, with an empty name.
 	Columns   []string   `json:"columns,omitempty"`
 	Additions []Addition `json:"additions,omitempty"`
+	// Objects holds, by path, the flattened objects that have been null.
+	Objects map[string]NulledObject `json:"objects,omitempty"`
 	// Noted says that something has been written to the table of patches.
 	Noted bool `json:"noted,omitempty"`
+}
+
+// NulledObject has a Place in Fed.Columns, with an empty name. Later are those of its members' columns that come after it.
+type NulledObject struct {
+	Place int   `json:"place"`
+	Later []int `json:"later,omitempty"`
 }
 
 // Addition is some columns that were first fed when the table had rows, which are not whole for them.

@@ -54,6 +54,7 @@ func (r *Run) LearnFed(ctx context.Context, renamed map[string]string) (readRows
 			fed.Additions = append(fed.Additions, catalog.Addition{From: known, To: len(fed.Columns), Highest: highest[0][0]})
 		}
 	}
+	r.placeObjects(&fed)
 	r.Memory.Fed = fed
 	r.Notes, err = r.needsNotes()
 	r.Memory.Fed.Noted = fed.Noted || r.Notes

@@ -71,7 +71,7 @@ func (r *Run) lateDeletes() *Run {
 	deletes := &Run{Plan: r.Plan, Session: r.Session, Steps: new(journal.Steps), Refusals: NewRefusals()}
 	deletes.Table.Checks, deletes.Table.After = nil, nil
 	deletes.Carried, deletes.Groups, deletes.LowestKey, deletes.Retried = nil, 0, nil, nil
-	deletes.Deletes, deletes.Notes = true, false
+	deletes.Deletes, deletes.Notes, deletes.Objects = true, false, nil
 	for _, name := range r.identifying() {
 		deletes.Carried = append(deletes.Carried, Carried{Column: r.Column(name), Group: Everywhere})
 	}

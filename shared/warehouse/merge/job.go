@@ -32,6 +32,8 @@ type Layout struct {
 	// Groups counts the different ways in which carried columns are absent from some records.
 	Groups  int
 	Deletes bool
+	// Objects are given for a flattened table whose records are ranked. Those that are nulled have the last groups.
+	Objects []Object
 	// LowestKey and HighestKey bound the first key column, if it is a whole number or a time.
 	LowestKey, HighestKey []byte
 	// Retried are the places of the files whose records are being tried again, though later ones may have been loaded.

@@ -46,10 +46,18 @@ const (
 // digits is the SQL of a text with a digit for each of Fed.Columns: 1 where the column meets its
 // condition. A column that is no longer fed takes the condition gone.
 func (p *Plan) digits(gone string, condition func(fedColumn) string) string {
+	return p.spell(p.perColumn(gone, condition))
+}
+
+func (p *Plan) perColumn(gone string, condition func(fedColumn) string) []string {
 	conditions := slices.Repeat([]string{gone}, len(p.Memory.Fed.Columns))
 	for _, column := range p.fedColumns() {
 		conditions[column.place] = condition(column)
 	}
+	return conditions
+}
+
+func (p *Plan) spell(conditions []string) string {
 	var runs []string
 	for len(conditions) > 0 {
 		first, size := conditions[0], 1
@@ -85,6 +93,9 @@ func (p *Plan) everyField(digit string) string {
 
 // notedFields is what the note _n says, with a digit for each column that has been fed since.
 func (p *Plan) notedFields() string {
+	if digits, needed := p.notedWithNulls(); needed {
+		return digits
+	}
 	return p.asDigits(fmt.Sprintf("RPAD(_n.%s, %d, '0')", fieldsColumn, len(p.Memory.Fed.Columns)))
 }
 
@@ -98,7 +109,7 @@ func (p *Plan) stagedFields() string {
 
 // stagedFieldsOr spells the fields that the record _s has, and one digit throughout for a delete.
 func (p *Plan) stagedFieldsOr(ofDelete string) string {
-	fields := p.digits(always, func(column fedColumn) string {
+	conditions := p.perColumn(always, func(column fedColumn) string {
 		switch at := p.CarriedAt(column.Name); {
 		case at < 0:
 			return never
@@ -108,6 +119,7 @@ func (p *Plan) stagedFieldsOr(ofDelete string) string {
 			return p.Has("_s", p.Carried[at].Group)
 		}
 	})
+	fields := p.spell(p.withStagedNulls(conditions))
 	if !p.Deletes {
 		return fields
 	}
@@ -136,12 +148,12 @@ func (p *Plan) anyUnset(alias string) (conditions []string) {
 
 // storedFields spells the fields that have been set in a stored row with no note.
 func (p *Plan) storedFields(alias string) string {
-	return p.digits(always, func(column fedColumn) string {
+	return p.spell(p.withoutNulls(p.perColumn(always, func(column fedColumn) string {
 		if column.addition == nil {
 			return always
 		}
 		return not(p.looksUnset(alias, column))
-	})
+	})))
 }
 
 // isPartial is the condition that a staged record needs a note.
@@ -150,7 +162,7 @@ func (p *Plan) isPartial(alias string) string {
 	if !p.lacksFed() {
 		reasons = p.anyUnset(alias)
 		if p.Groups > 0 {
-			reasons = append(reasons, catalog.Of(alias, HasColumn)+" LIKE '%0%'")
+			reasons = append(reasons, p.lacksOrNulls(alias))
 		}
 	}
 	switch {
@@ -234,7 +246,7 @@ func (p *Plan) notesAfter() []Step {
 	if p.Notes {
 		conditions := []string{p.notHardDelete()}
 		if !p.Table.History {
-			conditions = append(conditions, "NOT "+p.isLate())
+			conditions = append(conditions, p.notedAtOnce())
 		}
 		statements = append(statements, p.note("_s", p.stagedFields(), p.needingNotes(), conditions...))
 	}
