@@ -137,7 +137,7 @@ func (g *guess) sendEarly(ctx context.Context) (wait func()) {
 
 // sendRow is the end of spoolRow for a row that is written early.
 func (w *worker) sendRow(it *item) error {
-	if it.Delete || it.Moved || !w.early.admits(w.encoder.present) {
+	if it.Delete || it.Moved || w.encoder.flattener.hasNulled() || !w.early.admits(w.encoder.present) {
 		return errMisguessed
 	}
 	return w.inlet.Add(w.sortKey, w.encoder.row)

@@ -40,6 +40,8 @@ func (l *layout) objectOf(m *member) int {
 	return at
 }
 
+func (f *flattener) hasNulled() bool { return f != nil && len(f.nulled) > 0 }
+
 // appendNulled ends the row of a record that is no delete.
 func (f *flattener) appendNulled(row []byte) []byte {
 	if f == nil {
