@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"strings"
 
 	"github.com/penstock/penstock/shared/operate"
 	"github.com/penstock/penstock/shared/operate/status"
@@ -29,6 +30,9 @@ func (a *app) printDeep(table string, deep *verify.Deep) {
 		a.printRows(t.Missing, "Missing from "+t.Name)
 		a.printRows(t.Extra, "Extra in "+t.Name)
 		a.printRows(t.Differing, "Differing in "+t.Name)
+		if len(t.MissingColumns) > 0 {
+			a.say("  Columns that the files fill, and %s lacks: %s", t.Name, strings.Join(t.MissingColumns, ", "))
+		}
 		if !t.Any() {
 			a.say("  No row of %s differs from its files.", t.Name)
 		}

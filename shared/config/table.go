@@ -4,52 +4,52 @@ import "time"
 
 // Table is how one table is loaded. The zero value of every field but Name is its default.
 //
-// Remembered flags are stored as a Table in JSON, so the tags here and in the types below never change.
+// Remembered flags are stored as a Table in JSON, so the names in the tags here and in the types below never change.
 type Table struct {
-	Name     TableName `json:"Name"`
-	Files    []string  `json:"Files"`
-	Firehose bool      `json:"Firehose"`
+	Name     TableName `json:"Name,omitzero"`
+	Files    []string  `json:"Files,omitzero"`
+	Firehose bool      `json:"Firehose,omitzero"`
 	Kinesis  string    `json:"Kinesis,omitempty"` // the ARN of the data stream that Firehose reads
 
-	Mode       Mode      `json:"Mode"` // empty: Upsert with a key, which may be the table's own, else Append
-	Key        []string  `json:"Key"`
-	Version    []string  `json:"Version"`
-	DeleteWhen Condition `json:"DeleteWhen"`
-	SoftDelete string    `json:"SoftDelete"` // the boolean column that flags deleted rows
-	AbsentNull bool      `json:"AbsentNull"`
-	NewFields  NewFields `json:"NewFields"`
+	Mode       Mode      `json:"Mode,omitzero"` // empty: Upsert with a key, which may be the table's own, else Append
+	Key        []string  `json:"Key,omitzero"`
+	Version    []string  `json:"Version,omitzero"`
+	DeleteWhen Condition `json:"DeleteWhen,omitzero"`
+	SoftDelete string    `json:"SoftDelete,omitzero"` // the boolean column that flags deleted rows
+	AbsentNull bool      `json:"AbsentNull,omitzero"`
+	NewFields  NewFields `json:"NewFields,omitzero"`
 	Flatten    int       `json:"Flatten,omitempty"` // how many levels of objects become columns
 	Mismatch   Mismatch  `json:"Mismatch,omitempty"`
 	Sets       Sets      `json:"Sets,omitzero"` // the key `snapshot`
 
-	Format     Format       `json:"Format"`
-	Envelope   Envelope     `json:"Envelope"`
+	Format     Format       `json:"Format,omitzero"`
+	Envelope   Envelope     `json:"Envelope,omitzero"`
 	Truncate   Truncates    `json:"Truncate,omitempty"`
-	Where      Condition    `json:"Where"`
-	Columns    []Column     `json:"Columns"`
+	Where      Condition    `json:"Where,omitzero"`
+	Columns    []Column     `json:"Columns,omitzero"`
 	Confirm    []string     `json:"Confirm,omitempty"` // paths that are right, though no record has had them
-	MaxRejects *RejectLimit `json:"MaxRejects"`
+	MaxRejects *RejectLimit `json:"MaxRejects,omitzero"`
 
 	Route    *Route  `json:"Route,omitempty"`
 	Children []Child `json:"Children,omitempty"`
 
-	History   bool     `json:"History"`
-	RowNumber string   `json:"RowNumber"`
-	Checks    []Check  `json:"Checks"`
-	After     []string `json:"After"`
+	History   bool     `json:"History,omitzero"`
+	RowNumber string   `json:"RowNumber,omitzero"`
+	Checks    []Check  `json:"Checks,omitzero"`
+	After     []string `json:"After,omitzero"`
 
-	DistKey   string   `json:"DistKey"`
-	DistStyle string   `json:"DistStyle"` // auto, even, key or all
-	SortKey   []string `json:"SortKey"`
+	DistKey   string   `json:"DistKey,omitzero"`
+	DistStyle string   `json:"DistStyle,omitzero"` // auto, even, key or all
+	SortKey   []string `json:"SortKey,omitzero"`
 
-	Interval    time.Duration `json:"Interval"`
-	ExpectEvery time.Duration `json:"ExpectEvery"`
+	Interval    time.Duration `json:"Interval,omitzero"`
+	ExpectEvery time.Duration `json:"ExpectEvery,omitzero"`
 }
 
 // TableName holds two exact identifiers. An empty Schema is the connection's current one.
 type TableName struct {
-	Schema string `json:"Schema"`
-	Table  string `json:"Table"`
+	Schema string `json:"Schema,omitzero"`
+	Table  string `json:"Table,omitzero"`
 }
 
 // Mode is what a record does to the table.
@@ -99,13 +99,13 @@ type Condition map[string][]string
 
 // Column declares a type, or says where values come from.
 type Column struct {
-	Name  string `json:"Name"` // with Drop, the field or nested path to drop
-	Type  string `json:"Type"`
-	From  string `json:"From"` // a field, a nested path, $file, $line, $arrival, $batch, $loaded_at or a {capture}
-	At    Span   `json:"At"`
-	Parse string `json:"Parse"` // a layout such as YYYYMMDD, or an epoch unit
-	Hash  string `json:"Hash"`  // the HMAC key, or its ARN in Secrets Manager
-	Drop  bool   `json:"Drop"`
+	Name  string `json:"Name,omitzero"` // with Drop, the field or nested path to drop
+	Type  string `json:"Type,omitzero"`
+	From  string `json:"From,omitzero"` // a field, a nested path, $file, $line, $arrival, $batch, $loaded_at or a {capture}
+	At    Span   `json:"At,omitzero"`
+	Parse string `json:"Parse,omitzero"` // a layout such as YYYYMMDD, or an epoch unit
+	Hash  string `json:"Hash,omitzero"`  // the HMAC key, or its ARN in Secrets Manager
+	Drop  bool   `json:"Drop,omitzero"`
 
 	// Century is the first of the hundred years that Parse's two-digit years lie in.
 	Century int `json:"Century,omitzero"`
@@ -117,19 +117,19 @@ type Column struct {
 
 // Span is a fixed-width field's first and last character, from 1. The zero Span is unset.
 type Span struct {
-	First int `json:"First"`
-	Last  int `json:"Last"`
+	First int `json:"First,omitzero"`
+	Last  int `json:"Last,omitzero"`
 }
 
 // Format overrides what is otherwise told from a file's bytes.
 type Format struct {
-	Type      string   `json:"Type"` // json, csv, tsv, fixed, xlsx, avro or parquet
-	Encoding  string   `json:"Encoding"`
-	Header    *bool    `json:"Header"`
-	Delimiter string   `json:"Delimiter"`
-	Nulls     []string `json:"Nulls"`   // spellings of NULL; nil is the usual ones
-	Skip      *int     `json:"Skip"`    // lines above the header
-	Decimal   string   `json:"Decimal"` // "." or ","
+	Type      string   `json:"Type,omitzero"` // json, csv, tsv, fixed, xlsx, avro or parquet
+	Encoding  string   `json:"Encoding,omitzero"`
+	Header    *bool    `json:"Header,omitzero"`
+	Delimiter string   `json:"Delimiter,omitzero"`
+	Nulls     []string `json:"Nulls,omitzero"`   // spellings of NULL; nil is the usual ones
+	Skip      *int     `json:"Skip,omitzero"`    // lines above the header
+	Decimal   string   `json:"Decimal,omitzero"` // "." or ","
 
 	Escape  string `json:"Escape,omitempty"`  // Backslash or None
 	Quote   string `json:"Quote,omitempty"`   // one ASCII character, or None
@@ -142,12 +142,12 @@ type Format struct {
 
 // RejectLimit is how many rejects a file may have: a count, or a percentage of its records.
 type RejectLimit struct {
-	Amount  float64 `json:"Amount"`
-	Percent bool    `json:"Percent"`
+	Amount  float64 `json:"Amount,omitzero"`
+	Percent bool    `json:"Percent,omitzero"`
 }
 
 // Check is a SQL condition that each record must not make false.
 type Check struct {
-	Name      string `json:"Name"`
-	Condition string `json:"Condition"`
+	Name      string `json:"Name,omitzero"`
+	Condition string `json:"Condition,omitzero"`
 }

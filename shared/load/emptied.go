@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/state/erasure"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/warehouse"
 )
@@ -13,14 +14,18 @@ import (
 func (l *Loader) Emptied(ctx context.Context, table config.Table, view *warehouse.View, recent []journal.Brief) (bool, error) {
 	found := view.Table()
 	// The last batch that wrote or removed a row tells what was left.
-	var last journal.Counts
+	var last journal.Brief
 	for _, batch := range slices.Backward(recent) {
 		if batch.Counts.Applied+batch.Counts.Removed > 0 {
-			last = batch.Counts
+			last = batch
 			break
 		}
 	}
-	if last.Applied == 0 || view.Head == 0 || view.Afresh || !found.Exists() || found.Intercepted || table.Mode == config.Replace || len(table.After) > 0 {
+	if last.Counts.Applied == 0 || view.Head == 0 || view.Afresh || !found.Exists() || found.Intercepted || table.Mode == config.Replace || len(table.After) > 0 {
+		return false, nil
+	}
+	// An erasure may have taken the last rows, and a truncate remembers no delete.
+	if slices.ContainsFunc(view.State.Erased, func(e erasure.Erasure) bool { return e.At.After(last.Finished) }) || found.Memory.Floors.Count > 0 && last.Counts.Removed > 0 {
 		return false, nil
 	}
 	if hasRows, err := l.Warehouse.HasValues(ctx, found.Name, ""); err != nil || hasRows {

@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -97,11 +96,9 @@ func (f family) columnsFor(where []Equality) (columns []catalog.Column) {
 // spellings gives what a column may hold for a value that a person has typed.
 func spellings(stager *stage.Stager, column catalog.Column, value string) ([]string, error) {
 	if hashed, hashes := stager.Mapping.Hashed(column.Name, value); hashes {
-		plain, _ := stager.Mapping.Hashed(column.Name, erasure.Text.Spell(value))
-		if digest, err := hex.DecodeString(value); err == nil && 2*len(digest) == len(hashed) { // it may have been copied from the table
-			return []string{hashed, plain, strings.ToLower(value)}, nil
-		}
-		return []string{hashed, plain}, nil
+		respelt, _ := stager.Mapping.Hashed(column.Name, erasure.Text.Spell(value))
+		// The value itself outlasts a change of the key, and may be a hash that was copied from the table.
+		return []string{hashed, respelt, value}, nil
 	}
 	switch column.Type.Kind {
 	case coltype.JSON, coltype.JSONB, coltype.Array:

@@ -78,6 +78,15 @@ func (f family) wide() []catalog.Relation {
 	return []catalog.Relation{f.found.Relation}
 }
 
+// own are the tables in which Penstock remembers keys. A child's has its parent's.
+func (f family) own() []*catalog.Relation {
+	own := f.found.Own()
+	for _, child := range f.children {
+		own = append(own, child.Own()...)
+	}
+	return own
+}
+
 // key is empty unless records find their rows by it. A number that the table gives out by itself may, after a
 // restore or a rebuild, be another person's.
 func (f family) key() (key []catalog.Column) {
@@ -131,7 +140,7 @@ func (p *purge) removeRows(ctx context.Context, person erasure.Erasure, others .
 
 func (p *purge) findKeys(ctx context.Context, f family, tests erasure.Filter, key []string) (keys [][]string, _ error) {
 	relations := f.wide()
-	for _, own := range f.found.Own() { // which a part of the key may find
+	for _, own := range f.own() { // which a part of the key may find
 		relations = append(relations, *own)
 	}
 	for _, relation := range relations {
@@ -155,7 +164,7 @@ func (f family) searches(tests erasure.Filter, limits coltype.Limits) (all []war
 	for _, child := range f.children {
 		all = append(all, warehouse.Search{Relation: child.Relation, Tests: tests, Aliases: links})
 	}
-	for _, own := range f.found.Own() {
+	for _, own := range f.own() {
 		all = append(all, warehouse.Search{Relation: *own, Tests: tests})
 	}
 	for _, relation := range f.wide() {

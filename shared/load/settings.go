@@ -24,7 +24,8 @@ func (a *attempt) reviewSettings(ctx context.Context) error {
 	if err := a.reviewTargets(ctx, findings, evidence); err != nil {
 		return err
 	}
-	a.staged.batch.Targets[0].Memory.Review = findings.Memory
+	memory := &a.staged.batch.Targets[0].Memory
+	memory.Review, memory.Settings = findings.Memory, a.view.Table().Memory.Settings.With(a.table)
 	a.staged.alerts, a.batch.Warnings = findings.Alerts, findings.Warnings
 	a.keepFindings()
 	return nil

@@ -28,10 +28,14 @@ type Differences struct {
 	Missing   Rows `json:"missing"`
 	Extra     Rows `json:"extra"`
 	Differing Rows `json:"differing"`
+	// MissingColumns are those that the files fill, and the table lacks.
+	MissingColumns []string `json:"missing_columns,omitempty"`
 }
 
 // Any says whether there are some.
-func (d Differences) Any() bool { return d.Missing.Count+d.Extra.Count+d.Differing.Count > 0 }
+func (d Differences) Any() bool {
+	return d.Missing.Count+d.Extra.Count+d.Differing.Count > 0 || len(d.MissingColumns) > 0
+}
 
 func (p *Pair) counts(ctx context.Context, query string) (counts []int64, _ error) {
 	rows, err := p.warehouse.Session.Query(ctx, query)
@@ -107,6 +111,9 @@ func (p *Pair) Compare(ctx context.Context, partial bool) (d Differences, err er
 		}
 		return d, err
 	}
+	if d.MissingColumns, err = p.missingColumns(ctx); err != nil {
+		return d, err
+	}
 	query, selections := p.comparing(partial)
 	counts, err := p.counts(ctx, query)
 	for i, rows := range []*Rows{&d.Missing, &d.Extra, &d.Differing}[:len(selections)] {
@@ -115,6 +122,22 @@ func (p *Pair) Compare(ctx context.Context, partial bool) (d Differences, err er
 		}
 	}
 	return d, err
+}
+
+func (p *Pair) missingColumns(ctx context.Context) (names []string, _ error) {
+	for _, column := range p.Shadow.Columns {
+		if _, ok := catalog.Find(p.Live.Columns, column.Name); ok || p.roles[column.Name] != fromFiles {
+			continue
+		}
+		filled, err := p.warehouse.HasValues(ctx, p.Shadow.Name, column.Name)
+		if err != nil {
+			return nil, err
+		}
+		if filled {
+			names = append(names, column.Name)
+		}
+	}
+	return names, nil
 }
 
 // comparing gives a query that counts the missing, the extra and any differing rows, and a selection of each.

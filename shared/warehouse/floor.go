@@ -54,7 +54,8 @@ func (f Floor) Entry() Entry {
 	return Entry{URL: cmp.Or(f.URL, FloorURL("")), Status: Loaded, Stamp: f.Label, Request: f.Rank, Digest: f.Basis, Size: f.At.UnixMicro()}
 }
 
-func floorOf(e Entry) Floor {
+// FloorOf reads a floor's entry.
+func FloorOf(e Entry) Floor {
 	return Floor{URL: e.URL, Label: e.Stamp, Rank: e.Request, Basis: e.Digest, At: time.UnixMicro(e.Size).UTC(), Number: e.Number}
 }
 
@@ -66,7 +67,7 @@ func (w *Warehouse) Floor(ctx context.Context, view *View, scope string) (Floor,
 	if len(entries[url]) == 0 {
 		return Floor{URL: url}, err
 	}
-	return floorOf(entries[url][0]), nil
+	return FloorOf(entries[url][0]), nil
 }
 
 // IsFile says whether an entry is about a source file.

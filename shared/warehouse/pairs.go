@@ -40,8 +40,11 @@ const (
 	ranking
 )
 
-// Pairs lists the tables and histories that a shadow has, parents first.
+// Pairs lists the tables and histories that a shadow has, parents first. It needs a transaction.
 func (w *Warehouse) Pairs(ctx context.Context, live, shadow Copy) (pairs []*Pair, _ error) {
+	if err := w.Session.Do(ctx, w.Driver.Swapping().Plan...); err != nil {
+		return nil, err
+	}
 	for _, built := range shadow.Tables {
 		if !built.Exists() {
 			continue
@@ -94,7 +97,8 @@ func (p *Pair) assignRoles(ctx context.Context) error {
 		}
 	}
 	settings := p.Owner.Settings
-	if column, ok := catalog.Named(p.Shadow.Columns, settings.RowNumber); ok && settings.RowNumber != "" {
+	// A column that the live table lacks has no numbers to keep, and takes the shadow's.
+	if column, ok := catalog.Named(p.Live.Columns, settings.RowNumber); ok && settings.RowNumber != "" {
 		p.roles[column.Name] = numbered
 	}
 	for _, setting := range settings.Columns {

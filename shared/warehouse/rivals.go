@@ -64,7 +64,7 @@ func (w *Warehouse) Floors(ctx context.Context, view *View, urls []string) ([]Fl
 func (w *Warehouse) floorsWhere(ctx context.Context, view *View, conditions []string) (floors []Floor, _ error) {
 	entries, err := w.entriesWhere(ctx, view, conditions)
 	for _, list := range entries {
-		floors = append(floors, floorOf(list[len(list)-1]))
+		floors = append(floors, FloorOf(list[len(list)-1]))
 	}
 	slices.SortFunc(floors, func(x, y Floor) int { return cmp.Compare(x.Number, y.Number) })
 	return floors, err

@@ -31,6 +31,8 @@ type Shadower interface {
 
 // Swapping is the SQL that differs between the warehouses in a swap. What one doesn't have is empty.
 type Swapping struct {
+	// Plan has whole tables joined in one pass. One whose statistics say that it is empty would be scanned for each row.
+	Plan []string
 	// Exclude keeps writers from the table %s, and lets readers in.
 	Exclude string
 	// Views lists the views that read a table's column, given the table's id and the column's name.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/penstock/penstock/shared/warehouse/catalog"
+	"github.com/penstock/penstock/shared/warehouse/session"
 )
 
 // RebuildURL is that of the entry with which a swap ends its ledger.
@@ -100,12 +102,26 @@ func (s *Swap) Write(ctx context.Context) (swapped []Swapped, err error) {
 	return swapped, s.warehouse.Session.Do(ctx, slices.Concat(later, s.ownTables())...)
 }
 
+// integrityViolation is the class of the SQLSTATEs of constraints.
+const integrityViolation = "23"
+
+// UnfitError means that a live table refuses a row that its shadow took.
+type UnfitError struct{ cause error }
+
+func (e *UnfitError) Error() string {
+	return "nothing was changed, as the table refuses a row that its files now give: change that constraint, " +
+		"such as the primary key after a change of `key`, and run this again: " + e.cause.Error()
+}
+
 // run runs a statement, unless the survey found no rows for it.
 func (s *Swap) run(ctx context.Context, expected int64, statement string) (int64, error) {
 	if expected == 0 || statement == "" {
 		return 0, nil
 	}
 	results, err := s.warehouse.Session.Exec(ctx, statement)
+	if strings.HasPrefix(session.Code(err), integrityViolation) {
+		return 0, &UnfitError{err}
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -254,7 +270,10 @@ func (s *Swap) saveState(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		old, next := s.state.of(view, now.Name), built.State.of(built, p.Shadow.Name)
-		next.TableID, next.HistoryID, next.Numbers, next.Memory.Replaced = now.ID, old.HistoryID, maps.Clone(old.Numbers), old.Memory.Replaced
+		next.TableID, next.HistoryID, next.Memory.Replaced = now.ID, old.HistoryID, old.Memory.Replaced
+		if len(next.Numbers) == 0 {
+			next.Numbers = old.Numbers
+		}
 		if p.Owner.Settings.History {
 			next.HistoryID = now.History.ID
 		}

@@ -71,11 +71,19 @@ func (l *layout) erasedBy(name string) *column {
 	return c
 }
 
-// catches says whether a record is an erased person's.
+// catches says whether a record is an erased person's: as the table would store it, or before anything was hashed or dropped.
 func (s *sieve) catches(r *record.Record, arrival time.Time) bool {
-	return s != nil && slices.ContainsFunc(s.tests, func(t sieveTest) bool {
+	return s != nil && (s.matches(r, nil, arrival) || len(r.Hidden) > 0 && s.matches(r, r.Hidden, arrival))
+}
+
+// matches takes a column's value from the preferred fields if they have it, and otherwise from the record's.
+func (s *sieve) matches(r *record.Record, preferred []record.Field, arrival time.Time) bool {
+	return slices.ContainsFunc(s.tests, func(t sieveTest) bool {
 		for i := range t.columns {
-			t.values[i] = t.columns[i].valueIn(r, s.encoder)
+			t.values[i] = t.columns[i].valueIn(preferred, r.DecimalComma, s.encoder)
+			if t.values[i] == nil {
+				t.values[i] = t.columns[i].valueIn(r.Fields, r.DecimalComma, s.encoder)
+			}
 			if t.values[i] == nil {
 				return false
 			}
@@ -85,12 +93,12 @@ func (s *sieve) catches(r *record.Record, arrival time.Time) bool {
 }
 
 // valueIn gives the column's value as the table would store it, or nil.
-func (c *sieveColumn) valueIn(r *record.Record, e *encoder) []byte {
-	at := slices.IndexFunc(r.Fields, func(f record.Field) bool { return c.isFor(f.Name, e.layout) })
-	if at < 0 || r.Fields[at].Kind == record.Null {
+func (c *sieveColumn) valueIn(fields []record.Field, decimalComma bool, e *encoder) []byte {
+	at := slices.IndexFunc(fields, func(f record.Field) bool { return c.isFor(f.Name, e.layout) })
+	if at < 0 || fields[at].Kind == record.Null {
 		return nil
 	}
-	value, s := r.Fields[at].Value, c.slot
+	value, s := fields[at].Value, c.slot
 	if s == nil {
 		return value.Text
 	}
@@ -100,7 +108,7 @@ func (c *sieveColumn) valueIn(r *record.Record, e *encoder) []byte {
 	if s.encoder == nil || c.form == erasure.Text && erasure.ColumnOf(s.Name, s.Type).Form != erasure.Text {
 		return append(c.text[:0], value.Text...)
 	}
-	encoded, err := s.encoder.Append(c.encoded[:0], value, e.readingFor(s, r.DecimalComma))
+	encoded, err := s.encoder.Append(c.encoded[:0], value, e.readingFor(s, decimalComma))
 	if err != nil {
 		return append(c.text[:0], value.Text...)
 	}

@@ -54,6 +54,9 @@ func (r *rebuilding) commit(ctx context.Context, swap *warehouse.Swap, locked sh
 	}
 	h.batch.Ledger, h.batch.Number = view.State.Ledger, view.Head+locked.Shadows[0].View.Head+1
 	h.batch.Changes = describeSwap(*r.report)
+	if r.report.Files == 0 && len(r.report.Swapped) > 0 { // so that nobody is told to fill the table again
+		h.batch.Counts.Removed = r.report.Swapped[0].Deleted
+	}
 	if err := h.prepare(ctx); err != nil {
 		return err
 	}

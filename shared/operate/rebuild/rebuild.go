@@ -6,12 +6,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 
-	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/operate/command"
 	"github.com/penstock/penstock/shared/operate/shadow"
 	"github.com/penstock/penstock/shared/operate/status"
 	"github.com/penstock/penstock/shared/warehouse"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
 
 // Plan says what Run would do, and changes no row.
@@ -124,64 +125,57 @@ type rebuilding struct {
 var errUnexplained = errors.New("the table holds something that its shadows lack")
 
 func (r *rebuilding) run(ctx context.Context) error {
-	r.unheard = r.witnesses()
-	if err := r.add(shadow.Recipe{Name: "a", Retype: true, Undo: true, Retry: !r.source.HasOwnRules()}); err != nil {
-		return err
+	// A shadow has no trigger, foreign key or second unique index, so it can't tell whether a reject would now pass those.
+	retry := len(r.source.Rejects.Open) > 0 && !r.source.HasOwnRules()
+	err := r.try(ctx, shadow.Recipe{Name: "a", Retype: true, Undo: true, Retry: retry})
+	if retry && errors.As(err, new(*warehouse.UnfitError)) {
+		err = r.try(ctx, shadow.Recipe{Name: "b", Retype: true, Undo: true})
 	}
-	for {
-		err := r.source.Level(ctx, r.shadows, func(locked shadow.Locked) error { return r.swap(ctx, locked) })
-		if narrow, ok := errors.AsType[*warehouse.NarrowError](err); ok {
-			if err := r.source.Loader.Warehouse.Lengthen(ctx, r.source.Live.View, narrow); err != nil {
-				return err
-			}
-			continue
-		}
-		if !errors.Is(err, errUnexplained) {
-			return err
-		}
-		if err := r.add(r.unheard[0]); err != nil {
-			return err
-		}
-		r.unheard = r.unheard[1:]
-	}
+	return err
 }
 
-func (r *rebuilding) add(recipe shadow.Recipe) error {
-	built, err := r.source.Shadow(recipe)
+// try swaps in the shadow of a recipe. It builds witnesses only while something is unexplained.
+func (r *rebuilding) try(ctx context.Context, recipe shadow.Recipe) error {
+	r.shadows, r.unheard = nil, r.witnesses(recipe)
+	err := r.add(ctx, recipe)
+	for err == nil {
+		err = r.source.Level(ctx, r.shadows, func(locked shadow.Locked) error { return r.swap(ctx, locked) })
+		narrow, isNarrow := errors.AsType[*warehouse.NarrowError](err)
+		switch {
+		case isNarrow:
+			err = r.source.Loader.Warehouse.Lengthen(ctx, r.source.Live.View, narrow)
+		case errors.Is(err, errUnexplained):
+			err = r.add(ctx, r.unheard[0])
+			r.unheard = r.unheard[1:]
+		case len(r.shadows) > 1 && errors.As(err, new(*warehouse.ConfigError)): // a witness's settings may no longer suit the table
+			r.shadows, err = r.shadows[:len(r.shadows)-1], nil
+		default:
+			return err
+		}
+	}
+	return err
+}
+
+func (r *rebuilding) add(ctx context.Context, recipe shadow.Recipe) error {
+	built, err := r.source.Shadow(ctx, recipe)
 	r.shadows = append(r.shadows, built)
 	return err
 }
 
-// witnesses are shadows as the table may have been loaded. A row that the rebuild removes or changes is
-// explained if one of them has it. The earlier settings aren't known, so the last one filters and hides nothing.
-func (r *rebuilding) witnesses() (recipes []shadow.Recipe) {
+// witnesses are shadows as the table was loaded: from all its files, with its old types, and under each of the
+// settings that it has had. What the rebuild removes or changes is explained if one of them has it.
+func (r *rebuilding) witnesses(swapped shadow.Recipe) (recipes []shadow.Recipe) {
 	s := r.source
-	retypes := slices.ContainsFunc(s.Live.Tables, func(d warehouse.Described) bool { return len(s.Loader.Warehouse.NewTypes(d)) > 0 })
-	if len(s.Without) > 0 || retypes || len(s.Rejects.Open) > 0 {
-		recipes = append(recipes, shadow.Recipe{Name: "b"})
-	}
-	t := s.Settings
-	hides := slices.ContainsFunc(t.Columns, func(c config.Column) bool { return c.Drop || c.Hash != "" })
-	if len(t.Where)+len(t.Checks)+len(t.DeleteWhen) > 0 || hides {
-		recipes = append(recipes, shadow.Recipe{Name: "c", Adjust: unfiltered})
-	}
-	return recipes
-}
-
-func unfiltered(t config.Table) config.Table {
-	t.Where, t.Checks, t.MaxRejects = nil, nil, nil
-	if t.SoftDelete == "" {
-		t.DeleteWhen = nil
-	}
-	var columns []config.Column
-	for _, column := range t.Columns {
-		if !column.Drop {
-			column.Hash = ""
-			columns = append(columns, column)
+	for i, earlier := range slices.Backward(s.Live.View.State.Memory.Settings) {
+		if !catalog.ShapeAlike(earlier, s.Settings) {
+			recipes = append(recipes, shadow.Recipe{Name: strconv.Itoa(i), Earlier: &earlier})
 		}
 	}
-	t.Columns = columns
-	return t
+	retypes := slices.ContainsFunc(s.Live.Tables, func(d warehouse.Described) bool { return len(s.Loader.Warehouse.NewTypes(d)) > 0 })
+	if len(s.Without) > 0 || retypes || swapped.Retry {
+		recipes = append(recipes, shadow.Recipe{Name: "c"})
+	}
+	return recipes
 }
 
 func (r *rebuilding) swap(ctx context.Context, locked shadow.Locked) error {
@@ -200,6 +194,7 @@ func (r *rebuilding) swap(ctx context.Context, locked shadow.Locked) error {
 			return err
 		}
 	}
+	r.shadows = r.shadows[:1] // no later failure is a witness's
 	if r.report.Swapped, err = swap.Write(ctx); err != nil {
 		return err
 	}

@@ -28,8 +28,8 @@ type Recipe struct {
 	Name string
 	// Retype takes the settings' new types, Undo leaves out the source's Without, and Retry tries the open rejects again.
 	Retype, Undo, Retry bool
-	// Adjust, unless nil, changes the settings of each table.
-	Adjust func(config.Table) config.Table
+	// Earlier, unless nil, are settings that the table has had, to use in place of today's.
+	Earlier *config.Table
 }
 
 // Shadow is one copy of a feed.
@@ -38,35 +38,27 @@ type Shadow struct {
 	Journal *journal.Journal
 	Ledger  warehouse.Entries
 
-	source    *Source
-	recipe    Recipe
-	prefix    string
-	settings  config.Table
+	source   *Source
+	recipe   Recipe
+	prefix   string
+	settings config.Table
+	// model is the live feed, as the shadow's settings see it.
+	model     warehouse.Copy
 	warehouse *warehouse.Warehouse
 }
 
 // Shadow makes nothing yet.
-func (s *Source) Shadow(recipe Recipe) (*Shadow, error) {
-	sh := &Shadow{source: s, recipe: recipe, prefix: s.prefix() + s.identity + recipe.Name + "_"}
-	sh.settings, sh.warehouse = recipe.settings(s.Settings), s.Loader.Warehouse.Shadow(sh.prefix)
-	own, err := store.Open(s.site.State.URL(state.Shadows+sh.prefix), s.site.Cloud)
-	sh.Journal = journal.New(own)
-	return sh, err
-}
-
-func (r Recipe) settings(t config.Table) config.Table {
-	t.After = nil
-	if r.Adjust != nil {
-		t = r.Adjust(t)
-	}
-	if t.Route != nil {
-		t.Route = new(*t.Route)
-		t.Route.Entries = slices.Clone(t.Route.Entries)
-		for i, entry := range t.Route.Entries {
-			t.Route.Entries[i] = r.settings(entry)
+func (s *Source) Shadow(ctx context.Context, recipe Recipe) (_ *Shadow, err error) {
+	sh := &Shadow{source: s, recipe: recipe, prefix: s.prefix() + s.identity + recipe.Name + "_", settings: s.Settings.WithoutAfter(), model: s.Live}
+	if recipe.Earlier != nil {
+		sh.settings = s.settleMode(s.Settings.Shaped(*recipe.Earlier))
+		if sh.model, err = s.Loader.Warehouse.InspectAll(ctx, sh.settings); err != nil {
+			return nil, err
 		}
 	}
-	return t
+	own, err := store.Open(s.site.State.URL(state.Shadows+sh.prefix), s.site.Cloud)
+	sh.warehouse, sh.Journal = s.Loader.Warehouse.Shadow(sh.prefix), journal.New(own)
+	return sh, err
 }
 
 // build loads what the shadow lacks, and says how many batches that took.
@@ -113,7 +105,7 @@ func (sh *Shadow) create(ctx context.Context) error {
 	if err := sh.source.forget(ctx, sh.prefix, ""); err != nil {
 		return err
 	}
-	return sh.warehouse.CreateShadow(ctx, sh.settings, sh.source.Live, sh.recipe.Retype)
+	return sh.warehouse.CreateShadow(ctx, sh.settings, sh.model, sh.recipe.Retype)
 }
 
 // left lists the steps that the shadow's ledger lacks. A snapshot's set is loaded whole or not at all.

@@ -81,7 +81,7 @@ func (s *Source) open(ctx context.Context, without [][]string) (err error) {
 	if s.Ledger, err = w.EntriesAfter(ctx, view, 0); err != nil {
 		return err
 	}
-	s.settleMode()
+	s.Settings = s.settleMode(s.Settings)
 	if s.Live, err = w.InspectAll(ctx, s.Settings); err != nil {
 		return err
 	}
@@ -95,9 +95,13 @@ func (s *Source) open(ctx context.Context, without [][]string) (err error) {
 }
 
 // settleMode keeps a table that was appended to from taking its generated primary key for the files' key.
-func (s *Source) settleMode() {
-	if s.Settings.Mode != "" || len(s.Settings.Key) > 0 || s.Settings.Route != nil {
-		return
+// A table that was replaced is built from its files since, in the mode that its key gives.
+func (s *Source) settleMode(t config.Table) config.Table {
+	if t.Mode == config.Replace {
+		t.Mode = ""
+	}
+	if t.Mode != "" || len(t.Key) > 0 || t.Route != nil {
+		return t
 	}
 	var latest warehouse.Entry
 	for _, entries := range s.Ledger {
@@ -108,8 +112,9 @@ func (s *Source) settleMode() {
 		}
 	}
 	if latest.Mode == config.Append {
-		s.Settings.Mode = config.Append
+		t.Mode = config.Append
 	}
+	return t
 }
 
 // leaveOut takes the first of some URLs that the ledger has, with the other names of the same file.
@@ -132,7 +137,7 @@ func (s *Source) leaveOut(urls []string) error {
 }
 
 func (s *Source) plan(ctx context.Context) error {
-	s.steps = listSteps(s.Ledger, s.Settings, s.Live.View.State.Memory.Replaced, s.Without)
+	s.steps = listSteps(s.Ledger, s.Settings, s.Live.View.State.Memory, s.Without)
 	if err := s.locate(ctx); err != nil {
 		return err
 	}

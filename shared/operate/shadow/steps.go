@@ -9,9 +9,12 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/read/envelope"
 	"github.com/penstock/penstock/shared/source"
+	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/sys/parallel"
 	"github.com/penstock/penstock/shared/warehouse"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
 
 const parallelFiles = 32
@@ -54,12 +57,12 @@ func (s step) asLoaded() source.File {
 }
 
 // listSteps gives the loads that made the table what it is, in the order that they were made.
-func listSteps(ledger warehouse.Entries, settings config.Table, replaced int64, without map[string]bool) (steps []step) {
+func listSteps(ledger warehouse.Entries, settings config.Table, memory catalog.Memory, without map[string]bool) (steps []step) {
 	entries := slices.Concat(slices.Collect(maps.Values(ledger))...)
 	slices.SortFunc(entries, func(a, b warehouse.Entry) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.URL, b.URL))
 	})
-	entries = slices.DeleteFunc(entries, func(e warehouse.Entry) bool { return e.Status != warehouse.Loaded || e.Number < replaced })
+	entries = slices.DeleteFunc(entries, func(e warehouse.Entry) bool { return e.Status != warehouse.Loaded || e.Number < memory.Replaced })
 	if settings.Mode == config.Snapshot {
 		return setSteps(entries, settings, without)
 	}
@@ -73,10 +76,40 @@ func listSteps(ledger warehouse.Entries, settings config.Table, replaced int64, 
 			seen[e.Digest] = true
 		}
 	}
+	var floor time.Time
+	if memory.Floors.Highest != "" && !settings.History {
+		floor = latestFloor(entries, settings, without)
+	}
 	for i, s := range steps {
-		steps[i].replaced = last[s.URL] != s.Digest
+		steps[i].replaced, steps[i].counts = last[s.URL] != s.Digest, s.counts && !s.writtenBy().Before(floor)
 	}
 	return steps
+}
+
+// latestFloor is the time of a change stream's last truncate or reload that stays. A file that was written
+// before it has only changes that it has done away with.
+func latestFloor(entries []warehouse.Entry, settings config.Table, without map[string]bool) (at time.Time) {
+	undone := map[int64]bool{}
+	for _, e := range entries {
+		if without[e.URL] && envelope.FullLoad(settings.Envelope, e.URL) {
+			return time.Time{}
+		}
+		undone[e.Number] = undone[e.Number] || without[e.URL]
+	}
+	for _, e := range entries {
+		if floor := warehouse.FloorOf(e); strings.HasPrefix(e.URL, warehouse.FloorPrefix) && !undone[e.Number] && floor.At.After(at) {
+			at = floor.At
+		}
+	}
+	return at
+}
+
+// writtenBy is a time by which the step's bytes had been written. The ledger doesn't keep an S3 object's own.
+func (s step) writtenBy() time.Time {
+	if file := s.asLoaded(); !file.Modified.IsZero() {
+		return file.Modified
+	}
+	return journal.StartOf(s.Batch)
 }
 
 // setSteps gives the files of the sets that were applied. Without a history, only each scope's last one counts.

@@ -33,6 +33,7 @@ type mapper struct {
 	scratch []byte
 	out     record.Record
 	fields  []record.Field
+	hidden  []record.Field
 	key     []string
 	picked  []record.Pick
 	fault   record.Fault
@@ -95,10 +96,10 @@ func (p *mapper) apply(r *record.Record) {
 	if len(p.mapping.columns) == 0 && !p.private && len(p.file.Folders) == 0 {
 		return
 	}
-	p.fields = p.fields[:0]
+	p.fields, p.hidden = p.fields[:0], p.hidden[:0]
 	p.keepFields(r)
 	p.addColumns(r)
-	p.out.Fields = p.fields
+	p.out.Fields, p.out.Hidden = p.fields, p.hidden
 	p.renameKey(r)
 }
 
@@ -164,6 +165,8 @@ func (p *mapper) keepFields(r *record.Record) {
 		}
 		if within, v := p.hider.enterField(f.Name); v == shown {
 			p.add(f.Name, *value, within)
+		} else {
+			p.hidden = append(p.hidden, f)
 		}
 	}
 }
@@ -177,6 +180,7 @@ func (p *mapper) addColumns(r *record.Record) {
 		case h.unpaired:
 			p.reject(p.mapping.columns[i].name, nested.UnpairedReason)
 		case p.macs[i] != nil:
+			p.hidden = append(p.hidden, record.Field{Name: p.mapping.columns[i].name, Value: h.Value})
 			p.add(p.mapping.columns[i].name, p.hash(p.macs[i], h.Value), nil)
 		case h.visible != hidden:
 			p.add(p.mapping.columns[i].name, h.Value, h.within)

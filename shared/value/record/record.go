@@ -51,6 +51,8 @@ type Record struct {
 	Text []byte
 	// Fields leaves out what the record lacks: absent is not null.
 	Fields []Field
+	// Hidden has the plain values of the fields that were hashed or dropped, to recognise an erased person by.
+	Hidden []Field
 	// Broken says why the record can't be loaded. Fields then mean nothing.
 	Broken *Fault
 	// Filtered marks a record that counts as read but is not for this table.

@@ -32,6 +32,8 @@ type Memory struct {
 	// Displaced has the floors' URLs of the scopes that lost a key to a newer set. They become Due when rows are removed.
 	Displaced []string `json:"displaced,omitempty"`
 	Due       []string `json:"due,omitempty"`
+	// Settings let a rebuild tell what the files gave earlier from what others wrote.
+	Settings Settings `json:"settings,omitempty"`
 	// Replaced is the number of the batch that last replaced all rows.
 	Replaced int64 `json:"replaced,omitempty"`
 }

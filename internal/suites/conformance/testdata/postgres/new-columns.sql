@@ -98,7 +98,7 @@ WHERE indrelid = OID AND indisvalid AND indpred IS NULL AND indexprs IS NULL
 SELECT attnum, attname, atttypid, format_type(atttypid, atttypmod), format_type(atttypid, -1),
   attcollation, attnotnull, attidentity, attgenerated, atthasdef
 FROM pg_attribute WHERE attrelid = OID AND attnum > 0 AND NOT attisdropped ORDER BY attnum;
-UPDATE "penstock"."t_59053f4e81f9_state" SET "state" = '{"format":2,"ledger":"ID","home":"HOME","table_id":"OID","columns":["id","v","x","n","place","day"],"origins":{"0c7605a21a8d":1,"42b9b02e12b5":1,"d2f8101d0168":1,"dcf720d15d8e":1,"f4fe760b9209":1},"numbers":{"place":2},"memory":{"fields":{"day":["day"],"id":["id"],"n":["n"],"v":["v"],"x":["x"]},"review":{"begun":true},"fed":{"version":"v","columns":["x","n","day"],"additions":[{"from":2,"to":3,"highest":"1"}],"noted":true}}}';
+UPDATE "penstock"."t_59053f4e81f9_state" SET "state" = E'{"format":2,"ledger":"ID","home":"HOME","table_id":"OID","columns":["id","v","x","n","place","day"],"origins":{"0c7605a21a8d":1,"42b9b02e12b5":1,"d2f8101d0168":1,"dcf720d15d8e":1,"f4fe760b9209":1},"numbers":{"place":2},"memory":{"fields":{"day":["day"],"id":["id"],"n":["n"],"v":["v"],"x":["x"]},"review":{"begun":true},"fed":{"version":"v","columns":["x","n","day"],"additions":[{"from":2,"to":3,"highest":"1"}],"noted":true},"settings":[{"Name":{"Schema":"test","Table":"t"},"Key":["id"],"Version":["v"],"RowNumber":"place","Checks":[{"Name":"positive","Condition":"n \\u003e 0"}]}]}}';
 INSERT INTO "penstock"."t_59053f4e81f9_ledger" ("number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode", "loaded_at")
 SELECT * FROM unnest(
   '{"2"}'::bigint[],

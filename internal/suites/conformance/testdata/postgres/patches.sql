@@ -189,7 +189,7 @@ WHERE indrelid = OID AND indisvalid AND indpred IS NULL AND indexprs IS NULL
 SELECT attnum, attname, atttypid, format_type(atttypid, atttypmod), format_type(atttypid, -1),
   attcollation, attnotnull, attidentity, attgenerated, atthasdef
 FROM pg_attribute WHERE attrelid = OID AND attnum > 0 AND NOT attisdropped ORDER BY attnum;
-UPDATE "penstock"."t_59053f4e81f9_state" SET "state" = '{"format":2,"ledger":"ID","home":"HOME","table_id":"OID","columns":["id","v","x","n"],"origins":{"0c7605a21a8d":1,"42b9b02e12b5":1,"bfdddf9a73c8":1,"dcf720d15d8e":1},"memory":{"fields":{"id":["id"],"n":["n"],"v":["v"],"x":["x"]},"review":{"begun":true,"paths":{"delete_when op":"matched"}},"fed":{"version":"v","columns":["x","n"],"noted":true}}}';
+UPDATE "penstock"."t_59053f4e81f9_state" SET "state" = '{"format":2,"ledger":"ID","home":"HOME","table_id":"OID","columns":["id","v","x","n"],"origins":{"0c7605a21a8d":1,"42b9b02e12b5":1,"bfdddf9a73c8":1,"dcf720d15d8e":1},"memory":{"fields":{"id":["id"],"n":["n"],"v":["v"],"x":["x"]},"review":{"begun":true,"paths":{"delete_when op":"matched"}},"fed":{"version":"v","columns":["x","n"],"noted":true},"settings":[{"Name":{"Schema":"test","Table":"t"},"Key":["id"],"Version":["v"],"DeleteWhen":{"op":["D"]}}]}}';
 INSERT INTO "penstock"."t_59053f4e81f9_ledger" ("number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode", "loaded_at")
 SELECT * FROM unnest(
   '{"2"}'::bigint[],
