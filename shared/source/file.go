@@ -19,7 +19,7 @@ type File struct {
 	Version string `json:"version,omitempty"`
 	// Seen is when the file was looked at. It is set only if Modified lay in the future then, and stands in for it.
 	Seen time.Time `json:"seen,omitzero"`
-	// Born is when a local file was created. Only opening it tells, and not on every file system.
+	// Born is when a local file was created. A listing doesn't tell, nor does every file system.
 	Born time.Time `json:"-"`
 	// Expires is when a lifecycle rule may delete an object. Only opening it tells.
 	Expires time.Time `json:"-"`

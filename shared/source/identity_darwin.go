@@ -20,3 +20,5 @@ func birth(_ *os.File, info fs.FileInfo) time.Time {
 	}
 	return time.Unix(stat.Birthtimespec.Unix())
 }
+
+func birthByName(_ string, info fs.FileInfo) time.Time { return birth(nil, info) }

@@ -40,7 +40,11 @@ func statLocal(path string) (File, error) {
 		return File{}, err
 	}
 	info, err := os.Stat(path)
-	return describeLocal(path, info, err)
+	file, err := describeLocal(path, info, err)
+	if err == nil {
+		file.Born = birthByName(path, info)
+	}
+	return file, err
 }
 
 func describeLocal(path string, info fs.FileInfo, err error) (File, error) {
@@ -112,21 +116,32 @@ func listLocal(ctx context.Context, location string, yield func(File, error) boo
 	yield(statLocal(path))
 }
 
+// namesIn takes less than half the memory of os.ReadDir, which counts for a folder of a million files.
+func namesIn(dir string) ([]string, error) {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	slices.Sort(names)
+	return names, err
+}
+
 // walk follows links, except to a folder that it is already in.
 func walk(ctx context.Context, dir string, above []fs.FileInfo, yield func(File, error) bool) bool {
 	if err := ctx.Err(); err != nil {
 		yield(File{}, err)
 		return false
 	}
-	entries, err := os.ReadDir(dir)
+	names, err := namesIn(dir)
 	if errors.Is(err, fs.ErrPermission) && filepath.Base(dir) == "lost+found" {
 		return true // the root of a volume has one, which is the system's
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return yield(File{}, classify(dir, err))
 	}
-	for _, entry := range entries {
-		name := entry.Name()
+	for _, name := range names {
 		if hidden(name) {
 			continue
 		}

@@ -5,10 +5,25 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
-// rotatedName matches app.log.1 and app.log-20260304, and the same with the number before an extension.
-var rotatedName = regexp.MustCompile(`^(.+?)([.-])(\d[\d_.-]*)(\.[A-Za-z]\w*)?$`)
+var plainExtension = regexp.MustCompile(`^\.[A-Za-z]\w*$`)
+
+// splitRotated takes apart app.log.1 and app.log-20260304, and the same with the number before an extension.
+// The number is empty for any other name.
+func splitRotated(name string) (stem, separator, number, extension string) {
+	if extension = filepath.Ext(name); !plainExtension.MatchString(extension) {
+		extension = ""
+	}
+	name = strings.TrimSuffix(name, extension)
+	for at := max(len(strings.TrimRight(name, "0123456789_.-")), 1); at+1 < len(name); at++ {
+		if (name[at] == '.' || name[at] == '-') && unicode.IsDigit(rune(name[at+1])) {
+			return name[:at], name[at : at+1], name[at+1:], extension
+		}
+	}
+	return "", "", "", ""
+}
 
 // EarlierNames are the paths that a local file may have had before it was rotated, going by its name alone.
 func EarlierNames(path string) []string {
@@ -17,11 +32,11 @@ func EarlierNames(path string) []string {
 	}
 	plain, compressed := strings.CutSuffix(path, ".gz")
 	folder, name := filepath.Split(plain)
-	parts := rotatedName.FindStringSubmatch(name)
-	if parts == nil {
+	stem, separator, number, extension := splitRotated(name)
+	if number == "" {
 		return nil
 	}
-	stem, separator, number, extension := folder+parts[1], parts[2], parts[3], parts[4]
+	stem = folder + stem
 	names := []string{stem + extension}
 	if !compressed {
 		return names

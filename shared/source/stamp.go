@@ -1,7 +1,6 @@
 package source
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -17,10 +16,13 @@ type LocalStamp struct {
 }
 
 func (s LocalStamp) String() string {
-	if s.Inode == 0 {
-		return fmt.Sprintf("%x-%x", s.Size, s.Modified)
+	text := strconv.AppendInt(make([]byte, 0, 80), s.Size, 16)
+	text = strconv.AppendInt(append(text, '-'), s.Modified, 16)
+	if s.Inode != 0 {
+		text = strconv.AppendInt(append(text, '-'), s.Changed, 16)
+		text = strconv.AppendUint(append(text, '-'), s.Inode, 16)
 	}
-	return fmt.Sprintf("%x-%x-%x-%x", s.Size, s.Modified, s.Changed, s.Inode)
+	return string(text)
 }
 
 // ParseStamp gives the zero LocalStamp for an ETag, or a stamp without an inode.

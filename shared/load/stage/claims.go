@@ -37,6 +37,20 @@ func (all claims) add(name, field string, s Claim) {
 	all[name][field] = s
 }
 
+// emptied has no claims, but keeps the maps for the next file, which is likely to have the same fields.
+func (all claims) emptied() claims {
+	if all == nil {
+		return claims{}
+	}
+	for name, fields := range all {
+		if len(fields) == 0 {
+			delete(all, name)
+		}
+		clear(fields)
+	}
+	return all
+}
+
 func (all claims) merge(more claims) {
 	for name, fields := range more {
 		for field, s := range fields {

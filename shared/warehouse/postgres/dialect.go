@@ -39,14 +39,14 @@ func (Driver) Column(name string, t coltype.Type, _ bool) catalog.Column {
 func (d Driver) Values(columns []catalog.Column, rows [][]string) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	arrays := make([]string, len(columns))
+	var array []byte
 	for i, column := range columns {
-		var array strings.Builder
+		array = array[:0]
 		for _, row := range rows {
-			array.WriteString(`,"`)
-			_, _ = escape.WriteString(&array, row[i]) // a Builder never fails
-			array.WriteByte('"')
+			array = append(append(append(array, `,"`...), escape.Replace(row[i])...), '"')
 		}
-		arrays[i] = fmt.Sprintf("%s::%s[]", d.Literal("{"+array.String()[1:]+"}"), column.Type)
+		array[0] = '{'
+		arrays[i] = d.Literal(string(append(array, '}'))) + "::" + column.Type.String() + "[]"
 	}
 	return "SELECT * FROM unnest(\n  " + strings.Join(arrays, ",\n  ") + ")"
 }
