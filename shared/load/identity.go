@@ -26,6 +26,10 @@ func (s *selection) findLookalikes(ctx context.Context, w *warehouse.Warehouse, 
 		if source.IsS3(f.url) || f.skip != "" {
 			return nil
 		}
+		if now, err := f.files.Stat(ctx, f.url); err == nil && !now.Born.IsZero() && !changedAMomentAgo(now) {
+			f.looked = now // a file that is at rest needn't be opened for this
+			return nil
+		}
 		return f.look(ctx, deadline)
 	})...)
 	if err != nil || s.urls == nil {
