@@ -137,8 +137,8 @@ func (c *crew) endFile(err error) error {
 			return err
 		}
 	}
-	if result.SetAside != "" {
-		return nil
+	if err := result.Rejects.Flush(s.Disk); err != nil || result.SetAside != "" {
+		return err
 	}
 	result.Evidence = c.evidence
 	for _, w := range c.begun {
@@ -147,7 +147,7 @@ func (c *crew) endFile(err error) error {
 	if c.dispatcher != nil {
 		c.round.router.addFirsts(c.dispatcher.firsts)
 	}
-	return result.Rejects.flush(s.Disk)
+	return nil
 }
 
 // taker gives the function that takes the current file's records.

@@ -42,15 +42,13 @@ func (p *Pile) Add(disk *scratch.Space, reject journal.Reject) error {
 		return nil
 	}
 	buffer := p.Tail[:0]
-	err := p.flush(disk)
+	err := p.Flush(disk)
 	p.Tail = buffer
 	return err
 }
 
 // Flush moves all of the pile to disk.
-func (p *Pile) Flush(disk *scratch.Space) error { return p.flush(disk) }
-
-func (p *Pile) flush(disk *scratch.Space) error {
+func (p *Pile) Flush(disk *scratch.Space) error {
 	tail := p.Tail
 	p.Tail = nil
 	if len(tail) == 0 {

@@ -152,7 +152,7 @@ func (r *reader) rejectRefused(ctx context.Context, source Source, result *Resul
 		return err
 	}
 	result.SetAside = result.overLimit(r.layout.table.MaxRejects, true)
-	return result.Refused.flush(r.disk)
+	return result.Refused.Flush(r.disk)
 }
 
 // fault shows the record's values in the columns that a refusal is about, or else the database's words.
