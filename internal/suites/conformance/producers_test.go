@@ -198,6 +198,15 @@ func TestToastValuesFollowAChangeOfKey(t *testing.T) {
 	})
 }
 
+func TestChildrenThatAChangeOfKeyLosesAreNamed(t *testing.T) {
+	at := func(op, row string, lsn int) string { return debeziumEvent(op, row, 0, 0, wal("1", lsn)) }
+	events := []string{at("c", `"id":1,"tags":["a"]`, 10), at("d", `"id":1`, 20), at("c", `"id":2,"tags":[`+unavailable+`]`, 20)}
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		alerts := deliverMore(r, r.Table("envelope: debezium, key: id, children: {tags: tags}"), events, "0", "12")
+		require.Contains(t, strings.Join(alerts, ""), "gave its tags")
+	})
+}
+
 func TestFlattenedEventsLeaveToastValuesAlone(t *testing.T) {
 	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
 		table := r.Table("key: id, version: __lsn")

@@ -187,8 +187,13 @@ func (e *evidence) overwrites(start time.Time) bool {
 // showsReload says whether anything shows that the table had been loaded before start.
 func (e *evidence) showsReload(start time.Time) bool {
 	leftOver := func(p Part) bool {
-		_, number := counter(p.URL)
-		return number > 1 && start.Sub(p.Written) > day
+		series, number := counter(p.URL)
+		// One segment of a parallel load may end long before another begins.
+		begunAgain := func(other Part) bool {
+			otherSeries, _ := counter(other.URL)
+			return series == otherSeries || series == "" || otherSeries == ""
+		}
+		return number > 1 && start.Sub(p.Written) > day && e.anySince(start, begunAgain)
 	}
 	emptied := slices.ContainsFunc(e.LoadedChanges, func(at time.Time) bool { return at.After(e.began) && at.Before(start) }) &&
 		e.anySince(start, func(p Part) bool { return p.New && IsFirst(p.URL) })

@@ -37,14 +37,15 @@ func TestWhatAFolderShowsFromScratch(t *testing.T) {
 		changes []source.File
 		want    catalog.FullLoad
 	}{
-		"a reload":                   {[]Part{part("LOAD1", 0), part("LOAD2", 90)}, []source.File{change(-5, -5)}, reloaded},
-		"with fewer parts, soon":     {[]Part{part("LOAD1", 0), part("LOAD2", -10)}, []source.File{change(-5, -5)}, reloaded},
-		"with fewer, and no changes": {[]Part{part("LOAD1", 0), part("LOAD2", -9000)}, nil, reloaded},
-		"a copy":                     {[]Part{part("LOAD1", 3), part("LOAD2", 0)}, []source.File{change(-9000, -5), change(-8000, 1)}, first},
-		"a copy of a busy folder":    {[]Part{part("LOAD1", 0)}, []source.File{change(-9000, -9), change(-6, -5)}, first},
-		"a reload after a copy":      {[]Part{part("LOAD1", 0)}, []source.File{change(-9000, -900), change(-6, -5)}, reloaded},
-		"a late part":                {[]Part{part("LOAD1", 0), part("LOAD2", 9000)}, []source.File{change(5, 5)}, first},
-		"a change between segments":  {[]Part{part("A_LOAD1", 0), part("B_LOAD1", 10)}, []source.File{change(5, 5)}, first},
+		"a reload":                    {[]Part{part("LOAD1", 0), part("LOAD2", 90)}, []source.File{change(-5, -5)}, reloaded},
+		"with fewer parts, soon":      {[]Part{part("LOAD1", 0), part("LOAD2", -10)}, []source.File{change(-5, -5)}, reloaded},
+		"with fewer, and no changes":  {[]Part{part("LOAD1", 0), part("LOAD2", -9000)}, nil, reloaded},
+		"a copy":                      {[]Part{part("LOAD1", 3), part("LOAD2", 0)}, []source.File{change(-9000, -5), change(-8000, 1)}, first},
+		"a copy of a busy folder":     {[]Part{part("LOAD1", 0)}, []source.File{change(-9000, -9), change(-6, -5)}, first},
+		"a reload after a copy":       {[]Part{part("LOAD1", 0)}, []source.File{change(-9000, -900), change(-6, -5)}, reloaded},
+		"a late part":                 {[]Part{part("LOAD1", 0), part("LOAD2", 9000)}, []source.File{change(5, 5)}, first},
+		"a segment that is days late": {[]Part{part("A_LOAD1", -9001), part("A_LOAD2", -9000), part("B_LOAD1", 0)}, nil, first},
+		"a change between segments":   {[]Part{part("A_LOAD1", 0), part("B_LOAD1", 10)}, []source.File{change(5, 5)}, first},
 	} {
 		require.Equal(t, c.want, Folder{Parts: c.parts, Changes: c.changes}.Latest(catalog.FullLoad{}), name)
 	}

@@ -49,6 +49,11 @@ func (w *worker) noteMove(it *item) {
 			e.setCell(s, cells[at].Value)
 		}
 	}
+	for _, s := range w.splitters { // a child's rows are not inherited
+		if !s.sets {
+			move.Lacking = append(move.Lacking, s.array.Path)
+		}
+	}
 	w.changes.Moves = append(w.changes.Moves, move)
 }
 
