@@ -9,7 +9,8 @@
 //   - Whatever its grammar and its table of functions lack. Notably: COPY of anything but CSV and
 //     delimited text, or inside a procedure; paths into SUPER, but for one step
 //     in JSON_SERIALIZE; aliases used in their own select list;
-//     cursors; EXPLAIN; external, materialized and case-insensitive objects; BC dates in COPY.
+//     cursors; EXPLAIN; external and materialized objects; case-insensitive databases; BC dates in COPY.
+//   - Resizing a case-insensitive column, or searching within one.
 //   - Redshift's implicit casts between text and other types.
 //   - COMMIT, ROLLBACK or TRUNCATE in a procedure's block that has an EXCEPTION handler.
 //   - Adding a key to a table that holds duplicates.
@@ -22,6 +23,7 @@
 //   - Decimal arithmetic doesn't overflow at 38 digits. Only COPY keeps CHAR to ASCII,
 //     DECIMAL(19) to 64 bits, and SUPER and VARBYTE to their sizes.
 //   - SUPER values over 64 KB pass through joins and windows, where Redshift has been seen to fail.
+//   - Two collations may meet in a CASE, a function or a UNION ALL, until the result is compared.
 //   - Any IAM role may read any object. Only COPY raises error 1018.
 //
 // It answers differently.

@@ -65,6 +65,8 @@ type Column struct {
 	Type coltype.Type
 	// SQL declares a column that holds and compares the same values, but has no constraint.
 	SQL string
+	// Collation is set on Redshift, where it isn't the database's. PostgreSQL's is part of SQL.
+	Collation string
 	// Cast is set for a type that only the database can parse: what to cast its text to.
 	Cast     string
 	Domain   string // the name of its domain, if it is of one

@@ -43,7 +43,7 @@ func Open(_ context.Context, settings config.Warehouse, options Options) (*wareh
 	case "postgres", "postgresql":
 		w.Driver, w.Session.Dial, w.Session.Pipelined = postgres.Driver{}, endpoint.Dial, true
 	case "redshift":
-		w.Driver = redshift.Driver{State: options.State, CopyRole: settings.CopyRole, Label: options.Label}
+		w.Driver = redshift.Driver{State: options.State, CopyRole: settings.CopyRole, Label: options.Label, Collations: redshift.Collations{}}
 		w.Session.Dial, w.Session.TimesOut = redshift.Dial(endpoint, options.Cloud, options.State), true
 	default:
 		return nil, warehouse.Misconfigured("the warehouse URL must begin with postgres:// or redshift://")

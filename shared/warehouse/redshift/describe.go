@@ -50,11 +50,21 @@ func (d Driver) Describe(ctx context.Context, s *session.Session, feed catalog.F
 	if err != nil {
 		return "", err
 	}
+	var attributes, texts []attribute
 	for _, row := range rows {
 		a := attribute{
 			table: config.TableName{Schema: row[0], Table: row[1]}, id: row[2], kind: row[3], number: row[4], name: row[5], sqlType: row[6],
 			notNull: row[7] == "t", fallback: row[8], distKey: row[9] == "t", sortKey: row[10] != "0", primaryKey: strings.Fields(row[11]),
 		}
+		attributes = append(attributes, a)
+		if relations[a.table] != nil && strings.HasPrefix(a.sqlType, "character") {
+			texts = append(texts, a)
+		}
+	}
+	if err := d.Collations.learn(ctx, s, texts); err != nil {
+		return "", err
+	}
+	for _, a := range attributes {
 		if a.table == feed.State {
 			stateID = a.id
 		}
@@ -70,6 +80,7 @@ func (d Driver) Describe(ctx context.Context, s *session.Session, feed catalog.F
 		}
 	}
 	for _, table := range targets {
+		followHistory(table)
 		table.SchemaExists = table.SchemaExists || slices.ContainsFunc(rows, func(row []string) bool { return row[0] == table.Name.Schema })
 	}
 	return stateID, nil
@@ -93,7 +104,7 @@ func (d Driver) describeColumn(a attribute) catalog.Column {
 		t = coltype.Type{Kind: coltype.Other, Name: a.sqlType}
 	}
 	column := d.Column(a.name, t, false)
-	column.NotNull = a.notNull
+	column.NotNull, column.Collation = a.notNull, d.Collations[a.columnID()]
 	switch {
 	case strings.HasPrefix(a.fallback, `"identity"(`):
 		column.Identity = catalog.Always
@@ -107,6 +118,8 @@ func (d Driver) describeColumn(a attribute) catalog.Column {
 		column.Pinned = "it is in the primary key"
 	case (a.distKey || a.sortKey) && t.Kind != coltype.Text:
 		column.Pinned = "it is a distribution or sort key"
+	case column.Collation != "": // which an added column can't be given
+		column.Pinned = "it has a collation of its own"
 	}
 	return column
 }

@@ -104,7 +104,7 @@ func (Driver) Create(table catalog.Definition) []string {
 		if column.Type.Kind == coltype.Text && !table.Temporary && !slices.Contains(table.SortKey, column.Name) {
 			part += " ENCODE ZSTD"
 		}
-		parts = append(parts, part)
+		parts = append(parts, part+collateClause(column))
 	}
 	if len(table.PrimaryKey) > 0 {
 		parts = append(parts, "PRIMARY KEY ("+catalog.List("", table.PrimaryKey)+")")

@@ -29,6 +29,8 @@ type Driver struct {
 	// CopyRole is the ARN of the role with which COPY reads them. Empty is the warehouse's default.
 	CopyRole string
 	Label    string
+	// Collations must not be nil, unless no table is ever described.
+	Collations Collations
 }
 
 // Role is what follows IAM_ROLE.

@@ -19,7 +19,7 @@ func (d Driver) AsText(column catalog.Column, value string) string {
 	case coltype.Bytes:
 		return "TO_HEX(" + value + ")"
 	}
-	return "CAST(" + value + " AS varchar(65535))"
+	return "CAST(" + inDatabaseCollation(column, value) + " AS varchar(65535))"
 }
 
 // RowHash digests each value first, so that the widest row fits a VARCHAR.

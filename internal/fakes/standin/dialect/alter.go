@@ -57,7 +57,7 @@ func (p *parser) alter() string {
 		}
 		p.out.Alone = "ALTER TABLE ALTER COLUMN"
 		check("check_resize", fmt.Sprint(Literal(column), ", ", kind.size))
-		return join(head, "alter", Identifier(column), "type", kind.String())
+		return join(head, "alter", Identifier(column), "type", kind.String(), "collate", collations["case_sensitive"])
 	}
 	for more := true; more; more = p.take(",") {
 		p.alterLayout(t)

@@ -25,7 +25,7 @@ func (p *parser) function() string {
 		}
 		return f.template
 	}
-	if among(name, reserved) && name != "left" && name != "right" {
+	if among(name, reserved) && !among(name, " left right collate ") {
 		p.unexpected()
 	}
 	p.pos += 2
@@ -123,6 +123,8 @@ func (p *parser) specialCall(name string) string {
 			sql = join(sql, p.expression())
 		}
 		return join(sql, p.clause("from", p.expression), p.expect(")"))
+	case "collate":
+		return p.collate()
 	case "decode":
 		return p.decode()
 	case "listagg":

@@ -147,6 +147,7 @@ var functions = map[string]function{
 	// functions for reading the catalog, which AWS's drivers use.
 	"version":                {0, 0, "standin.version()", leader},
 	"current_database":       {0, 0, "standin.database()", 0},
+	"db_collation":           {0, 0, "'case_sensitive'::varchar", leader},
 	"current_schema":         {0, 0, "", leader},
 	"current_setting":        {1, 2, "standin.setting(@)", leader},
 	"set_config":             {3, 3, "", leader},

@@ -145,6 +145,13 @@ func (p *parser) columnDefinition(t *table, creating bool) string {
 	}
 	sql := join(Identifier(name), kind.String())
 	var notNull, hasDefault bool
+	collation := collations["case_sensitive"]
+	collated := func() string {
+		if kind.name != "varchar" && kind.name != "bpchar" {
+			return sql
+		}
+		return join(sql, "collate", collation)
+	}
 	for {
 		switch {
 		case p.take("default"):
@@ -153,11 +160,13 @@ func (p *parser) columnDefinition(t *table, creating bool) string {
 			t.note(name, "encoding", p.encoding())
 		case p.take("not null"):
 			sql, notNull = sql+" not null", true
-		case p.take("null", "collate case_sensitive"):
+		case p.take("null"):
 		case !creating && notNull && !hasDefault:
 			fail(notSupported, "ALTER TABLE ADD COLUMN defined as NOT NULL must have a non-null default expression")
 		case !creating:
-			return sql
+			return collated()
+		case p.take("collate"):
+			collation = collations[p.expect("case_sensitive", "case_insensitive")]
 		case p.at("identity") || p.at("generated"):
 			sql = join(sql, p.identity(t, name, kind))
 		case p.take("distkey"):
@@ -169,7 +178,7 @@ func (p *parser) columnDefinition(t *table, creating bool) string {
 		case p.take("references"):
 			p.references(t, name)
 		default:
-			return sql
+			return collated()
 		}
 	}
 }

@@ -37,6 +37,19 @@ var lengths = map[string]struct{ usual, most int64 }{
 	"varchar": {256, 65535}, "bpchar": {1, 4096}, "bytea": {64000, 16777216},
 }
 
+// collations gives PostgreSQL's for each of Redshift's. Neither is its default, which would yield to
+// the other, where Redshift refuses to mix them. [Database collation limitations]
+var collations = map[string]string{"case_sensitive": `"C"`, "case_insensitive": "standin.case_insensitive"}
+
+// [COLLATE function]
+func (p *parser) collate() string {
+	value, _, name, _ := p.expression(), p.expect(","), p.next().text, p.expect(")")
+	if collations[name] == "" {
+		fail(badValue, `collation "%s" does not exist`, name)
+	}
+	return fmt.Sprintf("((%s) collate %s)", value, collations[name])
+}
+
 func (p *parser) typeName() string {
 	for _, t := range typeNames {
 		if p.take(t.spellings...) {

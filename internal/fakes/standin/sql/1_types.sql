@@ -19,6 +19,8 @@ from (values ('bttextcmp', 'bpcharcmp'), ('bttextsortsupport', 'bpchar_sortsuppo
              ('hashtext', 'hashbpchar'), ('hashtextextended', 'hashbpcharextended')) as swap (old, new)
 where amproc = old::regproc and amproclefttype = 'text'::regtype;
 
+create collation standin.case_insensitive (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+
 -- VARCHAR(n) counts bytes. A cast cuts; an assignment may drop only blanks.
 create function standin.cut(value text, size int, explicit bool) returns text language plpgsql immutable as $$
 begin

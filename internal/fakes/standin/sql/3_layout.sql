@@ -15,7 +15,7 @@ begin
 end $$;
 
 create view standin.columns as
-select attrelid as rel, attnum, attname, atttypid, atttypmod, attnotnull, attidentity, atthasdef, facts,
+select attrelid as rel, attnum, attname, atttypid, atttypmod, attnotnull, attidentity, atthasdef, attcollation, facts,
   facts ? 'distkey' as distkey, coalesce((facts ->> 'sortkey')::int, 0) as sortkey,
   coalesce(nullif(facts ->> 'encoding', 'raw'), case
     when facts ?| '{encoding,sortkey}' or atttypid = any ('{bool,float4,float8}'::regtype[]) then 'none'
@@ -77,6 +77,7 @@ create procedure standin.check_resize(target regclass, col name, size int) langu
   from standin.columns, lateral (select case
     when atttypid <> 'varchar'::regtype then 'only the size of a VARCHAR can change'
     when atttypmod - 4 = size then 'target column size should be different'
+    when attcollation = 'standin.case_insensitive'::regcollation then 'the stand-in would lose its collation'
     when atthasdef then 'it has a default value'
     when facts ? 'foreign' or standin.is_key(rel, attnum) then 'it has a UNIQUE, PRIMARY KEY or FOREIGN KEY constraint'
     when encoding in ('bytedict', 'runlength', 'text255', 'text32k') then 'its encoding is ' || encoding

@@ -60,7 +60,8 @@ select standin.database()::varchar as table_catalog, schema_name as table_schema
   standin.format_type(case atttypid when 'text'::regtype then 'varchar'::regtype else atttypid end, null)::varchar as data_type,
   coalesce(information_schema._pg_char_max_length(atttypid, atttypmod), (facts ->> 'size')::int) as character_maximum_length,
   information_schema._pg_numeric_precision(atttypid, atttypmod) as numeric_precision,
-  information_schema._pg_numeric_scale(atttypid, atttypmod) as numeric_scale, col_description(rel, attnum)::varchar as remarks
+  information_schema._pg_numeric_scale(atttypid, atttypmod) as numeric_scale, col_description(rel, attnum)::varchar as remarks,
+  (case attcollation when 0 then null when 'standin.case_insensitive'::regcollation then 'case_insensitive' else 'case_sensitive' end)::varchar as collation_name
 from standin.relations join standin.columns c using (rel);
 
 create view standin.information_schema_columns as

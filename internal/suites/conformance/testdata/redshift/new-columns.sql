@@ -83,6 +83,9 @@ LEFT JOIN pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 LEFT JOIN pg_index i ON i.indrelid = c.oid AND i.indisprimary
 WHERE n.nspname IN ('test', 'penstock')
 ORDER BY c.oid, a.attnum;
+SELECT db_collation();
+SELECT table_schema, table_name, column_name, collation_name FROM svv_columns
+WHERE table_schema = 'penstock' AND table_name = 't_59053f4e81f9_patches';
 UPDATE "penstock"."t_59053f4e81f9_state" SET "state" = '{"format":2,"ledger":"ID","home":"HOME","table_id":"OID","columns":["id","v","x","","place","n","day"],"origins":{"0c7605a21a8d":1,"42b9b02e12b5":1,"beeaf559897e":1,"dcf720d15d8e":1,"f4fe760b9209":1},"numbers":{"place":2},"memory":{"fields":{"day":["day"],"id":["id"],"n":["n"],"v":["v"],"x":["x"]},"review":{"begun":true},"fed":{"version":"v","columns":["x","n","day"],"additions":[{"from":2,"to":3,"highest":"1"}],"noted":true},"settings":[{"Name":{"Schema":"test","Table":"t"},"Key":["id"],"Version":["v"],"RowNumber":"place","Checks":[{"Name":"positive","Condition":"n \\u003e 0"}]}]}}';
 INSERT INTO "penstock"."t_59053f4e81f9_ledger" ("number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode", "loaded_at")
 VALUES (2, 'BATCH', '/in/b.json', 'loaded', '', 42, 'STAMP', 'DIGEST', 41, false, 1, 0, 'upsert', 'NOW');
