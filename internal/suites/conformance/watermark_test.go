@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
 )
 
@@ -78,4 +80,13 @@ func TestASnapshotMovesOnlyTheWatermarksOfRowsThatChange(t *testing.T) {
 		r.Want("SELECT id, batch FROM $.t ORDER BY id", "1|1", "2|2", "3|2", "4|2", "5|2")
 		wantRisingWatermarks(r)
 	})
+}
+
+func TestRowsThatAreCopiedStraightInGetTheirWatermarks(t *testing.T) {
+	r := rig.Postgres(t)
+	r.Exec("CREATE TABLE $.t (id bigint, small integer, exact numeric(9,2), plain timestamp(3))")
+	table := r.Table("columns: {small: {from: $batch}, exact: {from: $batch}, plain: {from: $loaded_at}, zoned: {from: $loaded_at}}")
+	batch := r.Load(table, r.File("a.json", `{"id":1}`))
+	require.True(t, slices.ContainsFunc(batch.Steps, func(s journal.Step) bool { return s.Name == "copy new rows" }))
+	r.Want("SELECT id, small, exact, plain = zoned AT TIME ZONE 'UTC', zoned > now() - interval '1 hour' FROM $.t", "1|1|1.00|t|t")
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/value/coltype"
-	"github.com/penstock/penstock/shared/value/record"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
 
@@ -211,15 +210,12 @@ func (p *Plan) anyRecord(test func(*Row) bool) (bool, error) {
 // versionAbove returns a test that an encoded version is sure to be above one that is given as text.
 func (p *Plan) versionAbove(text string) func([]byte) bool {
 	column := p.Column(p.Table.Version[0])
-	encoder, err := coltype.NewEncoder(column.Type, coltype.Options{Limits: p.Dialect.Limits()})
-	var encoded, sortKey []byte
-	if err == nil {
-		encoded, err = encoder.Append(nil, record.Value{Kind: record.Cell, Text: []byte(text)}, new(coltype.Reading))
-	}
+	encoded, err := p.encode(column, text)
 	if err != nil || !column.ByteOrder { // only the warehouse can tell
 		return func([]byte) bool { return false }
 	}
 	bound := coltype.AppendSortKey(nil, column.Type, encoded)
+	var sortKey []byte
 	return func(version []byte) bool {
 		sortKey = coltype.AppendSortKey(sortKey[:0], column.Type, version)
 		return bytes.Compare(sortKey, bound) > 0

@@ -140,9 +140,9 @@ func (p *Plan) CarriesIdentity() bool {
 	return slices.ContainsFunc(p.Carried, func(c Carried) bool { return c.Identity == catalog.Always })
 }
 
-// InsertsAsStaged says whether a new row is just its staged values, so that COPY could insert it.
+// InsertsAsStaged says whether a new row is just its staged values and the watermark, so that COPY could insert it.
 func (p *Plan) InsertsAsStaged() bool {
-	return p.Table.RowNumber == "" && p.Table.SoftDelete == "" && len(p.WatermarkColumns()) == 0 && !slices.ContainsFunc(p.Carried, func(c Carried) bool {
+	return p.Table.RowNumber == "" && p.Table.SoftDelete == "" && !slices.ContainsFunc(p.Carried, func(c Carried) bool {
 		return c.Cast != "" || c.Group != Everywhere && (c.Default != "" || c.Identity != catalog.NoIdentity)
 	})
 }

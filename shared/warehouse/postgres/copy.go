@@ -39,6 +39,11 @@ func (m *merger) copyInto(table string, marked bool) (statement string, format r
 	names := m.CarriedNames()
 	if marked {
 		names, format.seq, format.delete, format.has = m.Sent(), true, m.MarksDeletes(), m.Groups > 0
+	} else if watermarks, values, ok := m.EncodedWatermarks(); ok {
+		names = append(names, watermarks...)
+		for _, value := range values {
+			format.watermarks = appendValue(format.watermarks, value)
+		}
 	}
 	format.columns = uint16(len(names))
 	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, catalog.List("", names)), format
@@ -48,6 +53,8 @@ func (m *merger) copyInto(table string, marked bool) (statement string, format r
 type rowFormat struct {
 	columns          uint16
 	seq, delete, has bool
+	// watermarks end each row that goes straight into the table.
+	watermarks []byte
 }
 
 // copyData is rows in COPY's binary format.
@@ -96,7 +103,7 @@ func (d rowFormat) appendRow(out []byte, row *merge.Row) []byte {
 	if d.has {
 		out = appendValue(out, row.Has)
 	}
-	return out
+	return append(out, d.watermarks...)
 }
 
 func appendValue(out, value []byte) []byte {

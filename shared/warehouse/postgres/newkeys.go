@@ -13,7 +13,8 @@ import (
 
 // canCopyStraightIn says that a row with a new key needs nothing but to be inserted as it is.
 func (m *merger) canCopyStraightIn() bool {
-	return m.InsertsAsStaged() && !m.needsAll() && !m.Notes && !m.SharesStaged() && !m.Deletes && len(m.Floors) == 0 &&
+	_, _, encodes := m.EncodedWatermarks()
+	return m.InsertsAsStaged() && encodes && !m.needsAll() && !m.Notes && !m.SharesStaged() && !m.Deletes && len(m.Floors) == 0 &&
 		!m.Found.Intercepted && (!m.Keyed() || m.Rows.OnePerKey())
 }
 
