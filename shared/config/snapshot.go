@@ -89,7 +89,7 @@ func (t Table) validateSnapshot() error {
 	}{
 		{"version", "has no use in a snapshot, whose newest set always wins: order the sets with `snapshot.order`", len(t.Version) > 0},
 		{"delete_when", "has no use in a snapshot, which deletes what it lacks: leave records out with `where`", len(t.DeleteWhen) > 0},
-		{"envelope", "carries changes, and a snapshot is all rows: use `mode: upsert`", t.Envelope != ""},
+		{"envelope", "carries changes, and a snapshot is all rows: use `mode: upsert`", t.Envelope != "" && t.Envelope != DynamoDB},
 		{"snapshot", `has an order without a capture: write it as "{day}"`, s.Order != "" && len(s.OrderNames()) == 0},
 		{"snapshot", "has a `complete` that is neither a file's name, such as _SUCCESS, nor a time, such as 10m",
 			strings.ContainsAny(s.Marker(), `/\*{`) || strings.IndexAny(s.Marker(), "-0123456789") == 0},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -205,6 +206,7 @@ func (s *setLoad) withoutLoaded(ctx context.Context, view *warehouse.View, reque
 			latest := past(entries[file.URL]).latest()
 			return latest.Stamp != file.Stamp || latest.Status != warehouse.Loaded && latest.Status != warehouse.Skipped
 		})
+		r.WaitsFor = cmp.Or(r.WaitsFor, awaitedManifest(r.Set, entries))
 		sameFiles := !r.Listed || r.WaitsFor != "" || r.Problem != "" || past(entries[r.url()]).latest().Digest == r.Listing()
 		switch {
 		case loaded && sameFiles && len(r.retries) == 0:
@@ -216,6 +218,26 @@ func (s *setLoad) withoutLoaded(ctx context.Context, view *warehouse.View, reque
 		}
 	}
 	return left, err
+}
+
+// awaitedManifest says what a set waits for if it is being written over one that was loaded, whose manifest names the
+// same parts. A part that had rejects may be mended by itself.
+func awaitedManifest(set *snapshot.Set, entries warehouse.Entries) string {
+	rewritten, anyOld := "", false
+	for _, file := range set.Files {
+		latest := past(entries[file.URL]).latest()
+		switch {
+		case latest.Status != warehouse.Loaded:
+		case latest.Stamp == file.Stamp:
+			anyOld = true
+		case latest.Rejected == 0 && file.Modified.After(set.Manifested):
+			rewritten = file.URL
+		}
+	}
+	if set.Manifested.IsZero() || rewritten == "" || !anyOld {
+		return ""
+	}
+	return fmt.Sprintf("a new manifest, as %s has been rewritten since the one there", filepath.Base(rewritten))
 }
 
 // loadAll goes on past a set that fails for no known reason. If another then loads, the table is well, and

@@ -254,6 +254,33 @@ func TestAManifestNamesASetsParts(t *testing.T) {
 		r.Load(table, stray, r.File("x/0001_part_00", "id,s", "2,b"))
 		r.Want(idAndS, "1|a", "2|b")
 		require.Empty(t, incomplete(r, table))
+
+		r.Load(table, r.File("x/0000_part_00", "id,s", "2,B")) // the next export, under the same names
+		require.Contains(t, incomplete(r, table)[0], "a new manifest")
+		r.Want(idAndS, "1|a", "2|b")
+		r.Load(table, r.File("x/0001_part_00", "id,s", "1,A"))
+		r.Want(idAndS, "1|A", "2|B")
+	})
+}
+
+func TestADynamoDBExportIsASet(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("mode: snapshot, key: id, envelope: dynamodb, snapshot: {complete: manifest}")
+		export := func(name string, records ...string) {
+			var lines []string
+			for n, record := range records {
+				key := fmt.Sprintf("%s/data/%d.json", name, n)
+				r.Load(table, r.File(key, record))
+				lines = append(lines, fmt.Sprintf(`{"itemCount":1,"dataFileS3Key":"AWSDynamoDB/%s"}`, key))
+			}
+			r.Load(table, r.File(name+"/manifest-files.json", lines...), r.File(name+"/manifest-summary.json", `{"exportTime":"2026-03-01T00:00:00Z"}`))
+		}
+		export("first", `{"Item":{"id":{"N":"1"},"s":{"S":"a"}}}`, `{"Item":{"id":{"N":"2"},"s":{"S":"b"}}}`)
+		export("second", `{"Item":{"id":{"N":"2"}}}`, `{"Item":{"id":{"N":"3"},"s":{"S":"c"}}}`)
+		r.Want(idAndS, "2|NULL", "3|c")
+		export("incremental", `{"Metadata":{"WriteTimestampMicros":{"N":"1"}},"Keys":{"id":{"N":"4"}},"NewImage":{"id":{"N":"4"}}}`)
+		r.Want(idAndS, "2|NULL", "3|c")
+		require.Contains(t, r.Rejects(table)[0].Reason, "only a full export")
 	})
 }
 

@@ -69,15 +69,16 @@ func (g *Gatherer) folderOf(ctx context.Context, input pending.Input) (*folder, 
 	return f, g.fillByMarker(ctx, f, files)
 }
 
-// owner is the nearest folder with a marker or a manifest, or else the one given. It looks above name=value
-// folders only, where Spark and UNLOAD put theirs.
+// owner is the nearest folder with a marker or a manifest, or else the one given. It looks only above name=value
+// folders, where Spark and UNLOAD put theirs, and above a DynamoDB export's data.
 func (g *Gatherer) owner(ctx context.Context, start string) (string, error) {
 	for url := start; url != "" && g.Table.Sets.Quiet() == 0; url = parent(url) {
 		found, err := g.hasSignal(ctx, url)
 		if found || err != nil && (url == start || ctx.Err() != nil) { // those above may lie outside what we may read
 			return url, err
 		}
-		if !partition.Is(baseName(url)) {
+		isExport := g.Table.Envelope == config.DynamoDB && baseName(url) == "data"
+		if !partition.Is(baseName(url)) && !isExport {
 			break
 		}
 	}

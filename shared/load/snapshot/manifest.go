@@ -38,7 +38,7 @@ func (l *listed) UnmarshalJSON(data []byte) error {
 
 var errNoManifest = errors.New("it is cut short, or is neither JSON that lists files nor a name on each line")
 
-// parseManifest reads UNLOAD's, S3 Inventory's and the cost reports' JSON, and Athena's lines.
+// parseManifest reads UNLOAD's, S3 Inventory's and the cost reports' JSON, and DynamoDB's and Athena's lines.
 func parseManifest(data []byte) (parts []listed, _ error) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if !bytes.HasPrefix(data, []byte("{")) {
@@ -52,16 +52,33 @@ func parseManifest(data []byte) (parts []listed, _ error) {
 		}
 		return parts, nil
 	}
-	var lists struct{ Entries, Files, ReportKeys, DataFiles []listed }
-	if err := json.Unmarshal(data, &lists); err != nil {
-		return nil, errNoManifest
+	for documents := json.NewDecoder(bytes.NewReader(data)); documents.InputOffset() < int64(len(data)); {
+		var document manifest
+		if err := documents.Decode(&document); err != nil || document.parts() == nil {
+			return nil, errNoManifest
+		}
+		parts = append(parts, document.parts()...)
 	}
-	for _, list := range [][]listed{lists.Entries, lists.DataFiles, lists.ReportKeys, lists.Files} {
+	return parts, nil
+}
+
+// manifest has the members in which AWS's services list files.
+type manifest struct {
+	Entries, DataFiles, ReportKeys, Files []listed
+	DataFileS3Key                         string
+}
+
+// parts is nil if it has no such member.
+func (m manifest) parts() []listed {
+	if m.DataFileS3Key != "" {
+		return []listed{{URL: m.DataFileS3Key}}
+	}
+	for _, list := range [][]listed{m.Entries, m.DataFiles, m.ReportKeys, m.Files} {
 		if list != nil {
-			return list, nil
+			return list
 		}
 	}
-	return nil, errNoManifest
+	return nil
 }
 
 func (g *Gatherer) readManifest(ctx context.Context, url string) ([]listed, error) {
@@ -141,6 +158,7 @@ func (f *folder) addManifest(manifest source.File, parts []listed, byName map[st
 	}
 	for _, s := range sets {
 		s.arrivedBy(manifest)
+		s.Manifested = manifest.Modified
 		if len(missing) > 0 {
 			s.WaitsFor = fmt.Sprintf("%d of the %d files that its manifest names, such as %s, to be there at their full size", len(missing), len(parts), missing[0])
 		}

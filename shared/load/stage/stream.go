@@ -156,7 +156,7 @@ func (p *pass) stoppedColumns(memory *catalog.Stream) (stopped []string) {
 // envelopeFile describes a file to its envelope.
 func (l *layout) envelopeFile(file Origin) envelope.File {
 	f := envelope.File{Envelope: l.table.Envelope, URL: file.URL, Appends: l.logsChanges, Exported: file.Exported, Route: l.table.SourceRoute()}
-	f.Truncates = l.table.Truncate == config.ApplyTruncates
+	f.Truncates, f.OnlyItems = l.table.Truncate == config.ApplyTruncates, l.isSnapshot()
 	if l.table.Envelope != config.DMS {
 		return f
 	}

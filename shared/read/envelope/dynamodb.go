@@ -16,10 +16,11 @@ import (
 
 // dynamoDB unwraps an item's changes, as Kinesis Data Streams, DynamoDB Streams or an export report them.
 type dynamoDB struct {
-	row      *rowBuilder
-	key      []string
-	kinesis  bool
-	exported time.Time
+	row       *rowBuilder
+	key       []string
+	kinesis   bool
+	exported  time.Time
+	onlyItems bool
 }
 
 // itemChange is the dynamodb member of an event.
@@ -28,6 +29,11 @@ type itemChange struct {
 }
 
 func (d *dynamoDB) unwrap(r *record.Record) error {
+	if d.onlyItems {
+		if item, _ := field(r, "Item"); !isObject(item) {
+			return d.row.reject(record.Fault{Reason: "it has no Item, and only a full export is a snapshot; load changes with `mode: upsert`"})
+		}
+	}
 	name, _ := field(r, "eventName")
 	_, d.kinesis = field(r, "recordFormat")
 	change := d.readChange(r)

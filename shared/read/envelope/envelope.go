@@ -27,6 +27,8 @@ type File struct {
 	Route string
 	// Exported is the time of the DynamoDB export that the file is part of, if that is known.
 	Exported time.Time
+	// OnlyItems is set where the file must hold whole items, not changes.
+	OnlyItems bool
 }
 
 // New returns the function that unwraps one file's records and hands them to next.
@@ -39,7 +41,7 @@ func New(f File, next record.Emit) record.Emit {
 	case config.Debezium:
 		unwrap = (&debezium{row: b, truncates: f.Truncates, route: f.Route}).unwrap
 	case config.DynamoDB:
-		unwrap = (&dynamoDB{row: b, exported: f.Exported}).unwrap
+		unwrap = (&dynamoDB{row: b, exported: f.Exported, onlyItems: f.OnlyItems}).unwrap
 	case config.CloudWatch:
 		unwrap = (&cloudWatch{row: b, key: []string{"id"}}).unwrap
 	default:
