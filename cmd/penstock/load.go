@@ -11,6 +11,7 @@ import (
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/operate"
+	"github.com/penstock/penstock/shared/pipeline/lineup"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/source/route"
 	"github.com/penstock/penstock/shared/state/journal"
@@ -33,7 +34,9 @@ so the same command can be repeated at any time. With no SOURCE, it loads the co
 	flags := addTableFlags(cmd)
 	return a.withConfig(cmd, func(ctx context.Context, cfg *config.Config, sources []string) error {
 		request := a.request(cfg, flags)
-		jobs, err := request.Jobs(ctx, sources)
+		var files lineup.Lineup
+		defer files.Close()
+		jobs, err := request.Jobs(ctx, sources, &files)
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/operate"
+	"github.com/penstock/penstock/shared/pipeline/lineup"
 	"github.com/penstock/penstock/shared/state/store"
 	"github.com/penstock/penstock/shared/warehouse/connect"
 )
@@ -27,7 +28,9 @@ With --dialect and no --db it connects to nothing, and treats each table as new.
 	flags := addTableFlags(cmd)
 	dialect := cmd.Flags().String("dialect", "", "postgres or redshift: plan without a warehouse")
 	return a.withConfig(cmd, func(ctx context.Context, cfg *config.Config, sources []string) error {
-		jobs, err := a.request(cfg, flags).Jobs(ctx, sources)
+		var files lineup.Lineup
+		defer files.Close()
+		jobs, err := a.request(cfg, flags).Jobs(ctx, sources, &files)
 		if err != nil {
 			return err
 		}
@@ -69,13 +72,16 @@ func (a *app) printPlans(ctx context.Context, loader *load.Loader, inspect load.
 	}
 	plans := []plan{}
 	for _, j := range jobs {
-		batches := j.Batches()
-		sql, err := loader.Plan(ctx, inspect, j.Table, batches[0])
+		first, err := j.First(j.BatchSize())
+		if err != nil {
+			return err
+		}
+		sql, err := loader.Plan(ctx, inspect, j.Table, first)
 		if err != nil {
 			return fmt.Errorf("%s: %w", j.Table.Name, err)
 		}
-		if len(batches) > 1 {
-			sql += fmt.Sprintf("\n-- That is the first of %d batches.\n", len(batches))
+		if batches := (j.Inputs.Len + j.BatchSize() - 1) / j.BatchSize(); batches > 1 {
+			sql += fmt.Sprintf("\n-- That is the first of %d batches.\n", batches)
 		}
 		plans = append(plans, plan{j.Table.Name.String(), sql})
 	}

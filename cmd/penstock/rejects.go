@@ -43,10 +43,9 @@ func (a *app) rejectsCommand() *cobra.Command {
 			return err
 		}
 		if a.json {
-			return a.printJSON(rejects)
+			return rejects.WriteJSON(a.out)
 		}
-		rejects.Write(a.out, o.ShortName)
-		return nil
+		return rejects.Write(a.out, o.ShortName)
 	})
 }
 

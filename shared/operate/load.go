@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,50 +62,47 @@ func loadTable(ctx context.Context, loader *load.Loader, j *Job, progress Progre
 	}
 	defer progress.Clear()
 	loader.Progress = progress.Show
-	var unreadable []string
-	for batches := j.Batches(); len(batches) > 0; {
-		inputs := batches[0]
-		batches = batches[1:]
-		batch, err := loader.LoadAround(ctx, j.Table, inputs)
-		if failure, ok := errors.AsType[*load.UnexplainedError](err); ok && failure.Together {
-			batches = slices.Insert(batches, 0, inputs[:len(inputs)/2], inputs[len(inputs)/2:])
-			continue
-		}
-		if kept, ok := errors.AsType[*load.NotReplacedError](err); ok {
-			report.Rejects = kept.Rejects[:min(len(kept.Rejects), shownRejects)]
-		}
-		for _, batch := range batch.All() {
-			reasons, given := unreadableFiles(batch), len(inputs)
-			if j.Table.Mode == config.Snapshot || j.Table.Envelope == config.DMS { // whose batches account for each of their files
-				given = len(batch.Files)
-			}
-			unreadable = append(unreadable, reasons...)
-			if batch.Outcome != journal.Failed {
-				report.AddBatch(batch, given-len(reasons))
-			}
-			if err == nil {
-				err = report.SampleRejects(ctx, loader.Journal, batch)
-			}
-		}
+	for inputs, err := range j.Batches() {
 		if err != nil {
 			return report, err
 		}
+		if err := loadBatch(ctx, loader, j.Table, inputs, &report); err != nil {
+			return report, err
+		}
 	}
-	if len(unreadable) > 0 {
-		return report, fmt.Errorf("%s left out; mend that, and load again:\n%s",
-			status.Count(len(unreadable), "file"), strings.Join(unreadable[:min(len(unreadable), shownRejects)], "\n"))
+	if report.unreadable > 0 {
+		return report, fmt.Errorf("%s left out; mend that, and load again:\n%s", status.Count(report.unreadable, "file"), strings.Join(report.whyUnreadable, "\n"))
 	}
 	err := report.countUnresolved(ctx, loader.Journal)
 	return report, err
 }
 
-func unreadableFiles(batch journal.Batch) (reasons []string) {
-	for _, file := range batch.Files {
-		if file.Status == journal.Unreadable {
-			reasons = append(reasons, file.Reason)
+// loadBatch loads the inputs by halves if they fail only together.
+func loadBatch(ctx context.Context, loader *load.Loader, table config.Table, inputs []pending.Input, report *TableReport) error {
+	batch, err := loader.LoadAround(ctx, table, inputs)
+	if failure, ok := errors.AsType[*load.UnexplainedError](err); ok && failure.Together {
+		if err := loadBatch(ctx, loader, table, inputs[:len(inputs)/2], report); err != nil {
+			return err
+		}
+		return loadBatch(ctx, loader, table, inputs[len(inputs)/2:], report)
+	}
+	if kept, ok := errors.AsType[*load.NotReplacedError](err); ok {
+		report.Rejects = kept.Rejects[:min(len(kept.Rejects), shownRejects)]
+	}
+	for _, batch := range batch.All() {
+		given := len(inputs)
+		if table.Mode == config.Snapshot || table.Envelope == config.DMS { // whose batches account for each of their files
+			given = len(batch.Files)
+		}
+		given -= report.addUnreadable(batch)
+		if batch.Outcome != journal.Failed {
+			report.AddBatch(batch, given)
+		}
+		if err == nil {
+			err = report.SampleRejects(ctx, loader.Journal, batch)
 		}
 	}
-	return reasons
+	return err
 }
 
 // CheckNameCase keeps --table Mixed from making a table mixed beside the "Mixed" that was meant.

@@ -36,12 +36,31 @@ type TableReport struct {
 	Unresolved int64  `json:"earlier_rejects,omitempty"`
 	Error      string `json:"error,omitempty"`
 
-	// orphaned are the batches that rejected records for a missing parent row.
+	// orphaned are the batches that rejected records for a missing parent row. They keep only the files that they set aside.
 	orphaned []journal.Batch
+	// unreadable counts the files that were left out, and whyUnreadable has the first few reasons.
+	unreadable    int
+	whyUnreadable []string
+}
+
+// addUnreadable notes the files that a batch left out, and counts them.
+func (r *TableReport) addUnreadable(b journal.Batch) (files int) {
+	for _, file := range b.Files {
+		if file.Status != journal.Unreadable {
+			continue
+		}
+		files++
+		if len(r.whyUnreadable) < shownRejects {
+			r.whyUnreadable = append(r.whyUnreadable, file.Reason)
+		}
+	}
+	r.unreadable += files
+	return files
 }
 
 // AddBatch counts a batch that was given so many files. Those that it leaves out were loaded already.
 func (r *TableReport) AddBatch(b journal.Batch, files int) {
+	var setAside []journal.FileOutcome
 	for _, file := range b.Files {
 		for _, odd := range file.OddValues {
 			r.OddValues = append(r.OddValues, describeOdd(file.URL, odd))
@@ -56,6 +75,7 @@ func (r *TableReport) AddBatch(b journal.Batch, files int) {
 			}
 		case journal.SetAside:
 			r.FilesSetAside, files = r.FilesSetAside+1, files-1
+			setAside = append(setAside, file)
 			if file.Earlier != "" && len(r.Rejects) < shownRejects {
 				r.Rejects = append(r.Rejects, journal.Reject{Batch: file.Earlier, File: file.URL, WholeFile: true, Reason: file.Reason})
 			}
@@ -69,6 +89,7 @@ func (r *TableReport) AddBatch(b journal.Batch, files int) {
 		r.Batches = append(r.Batches, b.ID)
 	}
 	if b.Outcome == journal.Committed && b.Orphans > 0 {
+		b.Files = setAside
 		r.orphaned = append(r.orphaned, b)
 	}
 }

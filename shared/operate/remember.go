@@ -39,7 +39,11 @@ func (r Request) RememberLoad(ctx context.Context, sources []string, jobs []*Job
 	}
 	if len(sources) == 1 && s.Table != nil && s.Table.Mode != config.Replace {
 		from, _ := source.Absolute(sources[0]) // Jobs has seen its error
-		if from != jobs[0].Inputs[0].URL {
+		first, err := jobs[0].First(1)
+		if err != nil {
+			return err
+		}
+		if from != first[0].URL {
 			s.Source = from
 		}
 	}

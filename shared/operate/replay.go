@@ -11,6 +11,7 @@ import (
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/pipeline/drain"
+	"github.com/penstock/penstock/shared/pipeline/lineup"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/source/event"
 	"github.com/penstock/penstock/shared/state/pending"
@@ -89,7 +90,8 @@ func (o *Operator) replay(ctx context.Context, s Selection) ([]Replayed, error) 
 	if name, inside := source.Relative(o.Config.Source, s.Prefix); inside && o.Config.Source != "" {
 		s.Prefix = name
 	}
-	chosen := map[string][]source.File{}
+	var chosen lineup.Lineup
+	defer chosen.Close()
 	var unlisted []error
 	for file, err := range o.Pipeline.SourceFiles(ctx, s.Prefix) {
 		if errors.Is(err, source.ErrUnreadable) {
@@ -102,10 +104,17 @@ func (o *Operator) replay(ctx context.Context, s Selection) ([]Replayed, error) 
 			continue
 		}
 		for _, route := range o.Pipeline.Router.Routes(file) {
-			if len(s.Tables) == 0 || slices.Contains(s.Tables, route.Table) {
-				chosen[route.Table] = append(chosen[route.Table], file)
+			if len(s.Tables) > 0 && !slices.Contains(s.Tables, route.Table) {
+				continue
+			}
+			if err := chosen.Add(route.Table, pending.Input{File: file}); err != nil {
+				return nil, err
 			}
 		}
+	}
+	tables, lines, err := chosen.Sort()
+	if err != nil {
+		return nil, err
 	}
 	request := event.Replay{}
 	if s.Again {
@@ -113,24 +122,36 @@ func (o *Operator) replay(ctx context.Context, s Selection) ([]Replayed, error) 
 		if s.Prefix == "" && s.Until.IsZero() && !s.ByPath {
 			request.Again = pending.NewAgainSince(s.Since)
 		}
-		for table := range chosen {
+		for _, table := range tables {
 			if t, _ := o.Config.Table(table); t.FileMode() != "" && t.FileMode() != config.Upsert {
 				return nil, Usage("--again is for upsert tables, and the mode of %s is %s: name the tables to replay", table, t.FileMode())
 			}
 		}
 	}
 	replayed := []Replayed{}
-	for _, request.Table = range slices.Sorted(maps.Keys(chosen)) {
-		files := chosen[request.Table]
-		source.SortByArrival(files, func(file source.File) source.File { return file })
-		for request.Files = range slices.Chunk(files, filesPerEvent) {
-			if err := o.sendUnless(ctx, s.DryRun, request); err != nil {
-				return replayed, err
-			}
+	for _, request.Table = range tables {
+		if err := o.announce(ctx, s.DryRun, request, lines[request.Table]); err != nil {
+			return replayed, err
 		}
-		replayed = append(replayed, Replayed{Table: request.Table, Files: int64(len(files))})
+		replayed = append(replayed, Replayed{Table: request.Table, Files: int64(lines[request.Table].Len)})
 	}
 	return replayed, errors.Join(unlisted...)
+}
+
+func (o *Operator) announce(ctx context.Context, dryRun bool, request event.Replay, line *lineup.Line) error {
+	for inputs, err := range line.Chunks(filesPerEvent) {
+		if err != nil {
+			return err
+		}
+		request.Files = nil
+		for _, input := range inputs {
+			request.Files = append(request.Files, input.File)
+		}
+		if err := o.sendUnless(ctx, dryRun, request); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *Operator) sendUnless(ctx context.Context, dryRun bool, request event.Replay) error {

@@ -49,12 +49,13 @@ func TestAnArchivedObjectIsSetAsideUntilItIsRestored(t *testing.T) {
 		require.NoError(t, err)
 		rejects, err := status.NewReader(p).Rejects(ctx, []string{"orders"}, 0)
 		require.NoError(t, err)
-		require.Len(t, rejects.Rejects, setAside)
 		retry := event.Replay{Table: "orders"}
-		for _, reject := range rejects.Rejects {
+		for reject, err := range rejects.Shown {
+			require.NoError(t, err)
 			require.Contains(t, reject.Reason, "restore")
 			retry.Rejects = append(retry.Rejects, reject.Batch)
 		}
+		require.Len(t, retry.Rejects, setAside)
 		return testdb.Rows(t, db, "SELECT id FROM orders ORDER BY 1"), retry
 	}
 	drain(0, land("cold-rewritten", 1))

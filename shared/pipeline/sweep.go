@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"iter"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/load/snapshot"
+	"github.com/penstock/penstock/shared/pipeline/lineup"
 	"github.com/penstock/penstock/shared/source"
-	"github.com/penstock/penstock/shared/source/route"
 	"github.com/penstock/penstock/shared/state/pending"
+	"github.com/penstock/penstock/shared/sys/cloud"
 )
 
 const (
@@ -24,6 +22,8 @@ const (
 	sweepBudget    = 2 * time.Minute
 	maxUnconfirmed = 200_000
 	ledgerTimeout  = 2 * time.Minute
+	// maxRemembered bounds the loaded files that a sweep stores for the next, which asks the ledger about any others.
+	maxRemembered = 1_000_000
 )
 
 // Swept counts the files that a leg of a sweep looked at, and those whose event was lost.
@@ -80,8 +80,14 @@ func (p *Pipeline) sweepToTheEnd(ctx context.Context) error {
 type leg struct {
 	Swept
 	place       pending.SweepPlace
-	unconfirmed map[string][]pending.Input
+	unconfirmed lineup.Lineup
 	failures    []error
+}
+
+func (l *leg) remember(loaded uint64) {
+	if len(l.place.Loaded) < maxRemembered {
+		l.place.Loaded = append(l.place.Loaded, loaded)
+	}
 }
 
 func (p *Pipeline) sweepFrom(ctx context.Context, place pending.SweepPlace) (Swept, error) {
@@ -89,9 +95,17 @@ func (p *Pipeline) sweepFrom(ctx context.Context, place pending.SweepPlace) (Swe
 	if err != nil {
 		return Swept{}, err
 	}
-	l := &leg{place: place, unconfirmed: map[string][]pending.Input{}}
-	p.listLeg(ctx, l, known)
-	p.confirmLeg(ctx, l)
+	l := &leg{place: place}
+	defer l.unconfirmed.Close()
+	if _, inside := source.Relative(p.Config.Source, place.After); !inside { // the source has changed
+		l.place.After = ""
+	}
+	if err := p.listLeg(ctx, l, known); err != nil {
+		return Swept{}, err
+	}
+	if err := p.confirmLeg(ctx, l); err != nil {
+		return Swept{}, err
+	}
 	if !l.Unfinished {
 		l.place.After = ""
 		slices.Sort(l.place.Loaded)
@@ -106,103 +120,74 @@ func (p *Pipeline) sweepFrom(ctx context.Context, place pending.SweepPlace) (Swe
 }
 
 // listLeg lists a folder to its end, since only S3 can list from a given name.
-func (p *Pipeline) listLeg(ctx context.Context, l *leg, known []uint64) {
-	deadline, unconfirmed := p.now().Add(sweepBudget), 0
+func (p *Pipeline) listLeg(ctx context.Context, l *leg, known []uint64) error {
+	deadline := p.now().Add(sweepBudget)
 	for file, err := range p.Router.List(ctx, p.Files.After(l.place.After), "") {
 		if err != nil {
 			l.failures = append(l.failures, err)
+			if l.place.After != "" && cloud.ErrorCode(err) != "AccessDenied" { // it may pass, and hours of listing needn't be repeated
+				l.Unfinished = true
+				return nil
+			}
 			continue
 		}
-		var routes []route.Route
-		if !file.Modified.Before(l.place.Since) {
-			routes = p.Router.Routes(file)
+		if err := p.sweepFile(l, file, known); err != nil {
+			return err
 		}
-		for _, r := range routes {
-			if snapshot.IsSignal(r.Settings, file.URL) { // the ledger has the parts instead
-				continue
-			}
-			l.Files++
-			mark := fingerprint(r.Table, file)
-			if _, found := slices.BinarySearch(known, mark); found {
-				l.place.Loaded = append(l.place.Loaded, mark)
-			} else {
-				l.unconfirmed[r.Table] = append(l.unconfirmed[r.Table], pending.Input{File: file, Captures: r.Captures})
-				unconfirmed++
-			}
+		if !source.IsS3(file.URL) {
+			continue
 		}
-		if source.IsS3(file.URL) && (unconfirmed >= maxUnconfirmed || p.now().After(deadline)) {
-			l.place.After, l.Unfinished = file.URL, true
-			return
+		l.place.After = file.URL
+		if l.unconfirmed.Len() >= maxUnconfirmed || p.now().After(deadline) {
+			l.Unfinished = true
+			return nil
 		}
 	}
+	return nil
 }
 
-func (p *Pipeline) confirmLeg(ctx context.Context, l *leg) {
-	deadline := time.Now().Add(ledgerTimeout)
-	for _, table := range slices.Sorted(maps.Keys(l.unconfirmed)) {
-		missing, had, err := p.missing(ctx, table, l.unconfirmed[table], time.Until(deadline))
-		if err == nil && len(missing) > 0 {
-			p.Log.WarnContext(ctx, "the sweep found files whose event was lost", "table", table, "files", len(missing))
-			err = p.collector.Add(ctx, table, missing, false)
-			if err == nil {
-				l.Queued += len(missing)
-			}
+func (p *Pipeline) sweepFile(l *leg, file source.File, known []uint64) error {
+	if file.Modified.Before(l.place.Since) {
+		return nil
+	}
+	for _, r := range p.Router.Routes(file) {
+		if snapshot.IsSignal(r.Settings, file.URL) { // the ledger has the parts instead
+			continue
 		}
+		l.Files++
+		mark := fingerprint(r.Table, file)
+		if _, found := slices.BinarySearch(known, mark); found {
+			l.remember(mark)
+		} else if err := l.unconfirmed.Add(r.Table, pending.Input{File: file, Captures: r.Captures}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Pipeline) confirmLeg(ctx context.Context, l *leg) error {
+	deadline := time.Now().Add(ledgerTimeout)
+	tables, lines, err := l.unconfirmed.Sort()
+	for _, table := range tables {
+		err := p.sift(ctx, table, lines[table], time.Until(deadline), func(missing, loaded []pending.Input) error {
+			for _, input := range loaded {
+				l.remember(fingerprint(table, input.File))
+			}
+			if len(missing) == 0 {
+				return nil
+			}
+			p.Log.WarnContext(ctx, "the sweep found files whose event was lost", "table", table, "files", len(missing))
+			if err := p.collector.Add(ctx, table, missing, false); err != nil {
+				return err
+			}
+			l.Queued += len(missing)
+			return nil
+		})
 		if err != nil {
 			l.failures = append(l.failures, fmt.Errorf("sweep %s: %w", table, err))
 		}
-		for _, input := range had {
-			l.place.Loaded = append(l.place.Loaded, fingerprint(table, input.File))
-		}
 	}
-}
-
-func fingerprint(table string, file source.File) uint64 {
-	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%s\x00%s\x00%s", table, file.URL, file.Stamp)
-	return hash.Sum64()
-}
-
-// missing leaves out the inputs that are waiting, and splits the rest by whether the ledger has
-// them. If the ledger can't be asked, they are all missing: the drain asks again before it reads.
-func (p *Pipeline) missing(ctx context.Context, table string, inputs []pending.Input, timeout time.Duration) (missing, loaded []pending.Input, err error) {
-	waiting := map[uint64]bool{}
-	for w, err := range p.Queue.All(ctx, table) {
-		if err != nil {
-			return nil, nil, err
-		}
-		waiting[fingerprint(table, w.File)] = true
-	}
-	inputs = slices.DeleteFunc(slices.Clone(inputs), func(in pending.Input) bool { return waiting[fingerprint(table, in.File)] })
-	if len(inputs) == 0 {
-		return nil, nil, nil
-	}
-	s, err := p.connect(ctx, "penstock-"+pending.NewToken())
-	if err != nil {
-		return inputs, nil, nil
-	}
-	defer s.Close(ctx)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	settings, _ := p.Config.Table(table)
-	for chunk := range slices.Chunk(inputs, load.MaxFiles) {
-		files := make([]source.File, len(chunk))
-		for i, input := range chunk {
-			files[i] = input.File
-		}
-		unloaded, err := s.loader.Unloaded(ctx, settings, files)
-		if err != nil {
-			return append(missing, inputs[len(missing)+len(loaded):]...), loaded, nil
-		}
-		for _, input := range chunk {
-			if len(unloaded) > 0 && unloaded[0].URL == input.URL {
-				missing, unloaded = append(missing, input), unloaded[1:]
-			} else {
-				loaded = append(loaded, input)
-			}
-		}
-	}
-	return missing, loaded, nil
+	return err
 }
 
 // SourceFiles lists the source's files whose names begin with prefix.

@@ -2,6 +2,9 @@ package pipeline_test
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,4 +49,39 @@ func TestASweepThatRunsOutOfTimeResumes(t *testing.T) {
 	swept, err = p.ResumeSweep(ctx)
 	require.NoError(t, err)
 	require.Zero(t, swept)
+}
+
+func TestASweepWhoseListingFailsKeepsItsPlace(t *testing.T) {
+	var failing atomic.Bool
+	s3 := tests3.Start(t, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if failing.Load() && strings.HasPrefix(r.URL.Path, "/landing") {
+				http.Error(w, "<Error><Code>ExpiredToken</Code></Error>", http.StatusBadRequest)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	})
+	s3.Bucket(t, "landing")
+	ctx, now := t.Context(), time.Now().Add(-time.Hour)
+	p := open(t, testdb.New(t), pipeline.Options{Now: func() time.Time { now = now.Add(time.Minute); return now }})
+	require.NoError(t, p.Restart(ctx))
+	for i := range 7 {
+		s3.Put(t, "landing", fmt.Sprintf("orders/%d.json", i), []byte(`{"id":1}`))
+	}
+	swept, err := p.Sweep(ctx)
+	require.NoError(t, err)
+	seen := swept.Files
+
+	failing.Store(true)
+	swept, err = p.ResumeSweep(ctx)
+	require.ErrorContains(t, err, "ExpiredToken")
+	failing.Store(false)
+	for swept.Unfinished {
+		swept, err = p.ResumeSweep(ctx)
+		require.NoError(t, err)
+		seen += swept.Files
+	}
+	require.Equal(t, 7, seen)
+	require.Len(t, waiting(t, p), 7)
 }
