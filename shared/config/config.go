@@ -2,7 +2,6 @@
 package config
 
 import (
-	"regexp"
 	"time"
 )
 
@@ -16,7 +15,6 @@ type Config struct {
 	Rules     []Table // as written, with `defaults` applied; a name may hold {table}
 
 	resolved []byte
-	compiled map[string]*regexp.Regexp // by pattern; only saves work
 }
 
 // Warehouse says where the tables are.

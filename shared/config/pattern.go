@@ -87,14 +87,24 @@ func translate(token string) (string, error) {
 	return regexp.QuoteMeta(token), nil
 }
 
+// compiledPatterns only saves work. It isn't the Config's, as flags and remembered settings bring patterns too.
+var compiledPatterns sync.Map
+
+// compiledOnce gives nil for a pattern that is wrong.
+func compiledOnce(pattern string) *regexp.Regexp {
+	if known, ok := compiledPatterns.Load(pattern); ok {
+		return known.(*regexp.Regexp)
+	}
+	expression, _ := compilePattern(pattern)
+	compiledPatterns.Store(pattern, expression)
+	return expression
+}
+
 // matchFiles reports whether one of the patterns includes a file, and whether one excludes it.
 func (c *Config) matchFiles(patterns []string, file string) (captures map[string]string, included, excluded bool) {
 	for _, pattern := range patterns {
 		pattern, excludes := strings.CutPrefix(pattern, "!")
-		expression := c.compiled[pattern]
-		if expression == nil {
-			expression, _ = compilePattern(pattern)
-		}
+		expression := compiledOnce(pattern)
 		if expression == nil {
 			continue // Parse refuses such a pattern
 		}

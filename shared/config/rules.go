@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +36,6 @@ func (d *document) readTables() error {
 	if err != nil {
 		return err
 	}
-	d.config.compiled = map[string]*regexp.Regexp{}
 	return d.readEntries(headings, bodies)
 }
 
@@ -140,11 +138,9 @@ func (d *document) readTable(t *Table, layers []*yaml.Node) error {
 	}
 	for _, pattern := range t.Files {
 		pattern = strings.TrimPrefix(pattern, "!")
-		expression, err := compilePattern(pattern)
-		if err != nil {
+		if _, err := compilePattern(pattern); err != nil {
 			return atKey(fmt.Errorf("the pattern %q is wrong: %w", pattern, err), "files")
 		}
-		d.config.compiled[pattern] = expression
 	}
 	return t.validateFiles(slices.Concat(t.Files, inherited))
 }

@@ -58,7 +58,7 @@ func newWorker(p *pass, id int, writer *spool.Writer) *worker {
 func (w *worker) beginFile(index int, result *Result) {
 	w.result, w.arrival = result, w.pass.reader.newArrival(index, result.File)
 	w.changes = fileChanges{}
-	w.findings, w.claims, w.records, w.lacking = findings{}, claims{}, 0, 0
+	w.findings, w.claims, w.records, w.lacking = findings{}, w.claims.emptied(), 0, 0
 	w.encoder.beginReadings(index)
 	if len(w.layout.scope) > 0 {
 		result.Coverage.Scope = w.encoder.encodeScope(result.File)
