@@ -21,6 +21,9 @@ func main() {
 		if next.Loaded != nil {
 			report(f.Metrics, *next.Loaded)
 		}
+		if next.Stalled {
+			f.Metrics.Emit(map[deployed.Metric]float64{deployed.Alerts: 1}, map[string]any{"table": next.Table})
+		}
 		return next, err
 	})
 }

@@ -34,6 +34,9 @@ type attempt struct {
 	rehearsal bool
 	applied   int64
 
+	// lastFile, unless nil, is one that needs slices. The batch takes none that arrived after it.
+	lastFile *turn
+
 	view   *warehouse.View
 	chosen *selection
 	// set is nil unless the batch is one of a snapshot's sets.
@@ -168,6 +171,7 @@ func (a *attempt) decodeOnce(ctx context.Context) error {
 	if err := a.reviewSettings(ctx); err != nil {
 		return err
 	}
+	a.rememberBookmarks()
 	a.judgeSet()
 	return a.judgeStream(ctx)
 }
@@ -194,6 +198,8 @@ func (a *attempt) newStager(ctx context.Context) (_ *stage.Stager, err error) {
 
 func (a *attempt) summarize() (*summary, error) {
 	sum := a.chosen.summarize(&a.staged)
+	a.batch.Left = sum.left
+	a.explainSlices(sum)
 	a.watchDeletion(sum)
 	a.summarizeFloors(sum)
 	sum.alerts = slices.Concat(sum.alerts, a.staged.alerts, a.staged.batch.Targets[0].Alerts)

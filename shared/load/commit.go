@@ -157,6 +157,7 @@ func (a *attempt) unchanged(ctx context.Context, sum *summary) error {
 	}
 	if own != nil {
 		a.batch = *own
+		a.batch.Left = sum.left
 		return nil
 	}
 	a.batch.Outcome, a.batch.Files, a.batch.Alerts, a.batch.Finished = journal.Unchanged, sum.files, slices.Concat(a.batch.Alerts, sum.alerts), time.Now().UTC()

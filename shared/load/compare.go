@@ -43,6 +43,9 @@ func (f *file) upserts() bool {
 // since a return to earlier bytes undoes it.
 func (f *file) current() past {
 	loaded := f.past.loaded()
+	if f.upserts() && len(f.past.unfinished()) > 0 {
+		return nil
+	}
 	if f.upserts() || f.mode == config.Snapshot {
 		return loaded[max(len(loaded)-1, 0):]
 	}
@@ -52,7 +55,7 @@ func (f *file) current() past {
 // known is the entry, if any, by which the version with a stamp has been dealt with.
 func (f *file) known(stamp string) *warehouse.Entry {
 	latest := f.past.latest()
-	if stamp == "" {
+	if stamp == "" || latest.Status == warehouse.Partial {
 		return nil
 	}
 	if latest.Status == warehouse.Skipped && latest.Stamp == stamp && latest.URL == f.url && !f.forced {
@@ -111,6 +114,9 @@ func (f *file) noteNewName(now source.File) {
 }
 
 func (f *file) compareBytes(ctx context.Context) error {
+	if resumed, err := f.resume(ctx); err != nil || resumed {
+		return err
+	}
 	r, err := f.open(ctx)
 	if err != nil {
 		return err

@@ -8,19 +8,16 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"slices"
 	"time"
 
-	"github.com/penstock/penstock/shared/read/decode"
 	"github.com/penstock/penstock/shared/source"
-	"github.com/penstock/penstock/shared/sys/cloud"
 	"github.com/penstock/penstock/shared/value/record"
 )
 
 // errRewritten means that a file changed between two readings of one attempt.
-var errRewritten = errors.New("it keeps changing while it is read")
+var errRewritten = source.ErrReplaced
 
 // content is a file's bytes. Its first whole reading settles which bytes those are.
 type content struct {
@@ -34,6 +31,13 @@ type content struct {
 	ahead chan fetched
 	// movedTo, unless empty, is where the file is now.
 	movedTo string
+
+	// disk is the Loader's.
+	disk int64
+	// from and to, unless nil, bound the slice that is read. pinned then stands in for the digest, and
+	// says that seen's stamp settles the bytes.
+	from, to *record.Bookmark
+	pinned   bool
 
 	// looked is the local file that had the name when the ledger was asked.
 	looked source.File
@@ -55,14 +59,25 @@ func ignoreCannotOpen(err error) error {
 }
 
 func (a *attempt) newContent(url string) content {
-	return content{files: a.loader.Files, lakes: &a.lakes, meter: &a.meter, url: url}
+	return content{files: a.loader.Files, lakes: &a.lakes, meter: &a.meter, url: url, disk: a.loader.Disk}
+}
+
+// large says that there may be no room to copy the file, nor time to read all of it.
+func (c *content) large() bool { return c.pinned || c.disk > 0 && c.seen.Size > c.disk/rangesShare }
+
+func (c *content) settled() bool { return c.digest != "" || c.pinned }
+
+// differs says whether a file can't have the bytes that were settled. Only a local one can grow.
+func (c *content) differs(now source.File) bool {
+	grown := now.Size > c.seen.Size && !source.IsS3(c.url)
+	return c.settled() && now.Size < c.seen.Size || c.pinned && !grown && !sameBytes(c.seen.Stamp, now.Stamp)
 }
 
 // open begins a reading. Any but the first gives the same bytes as that, however the file has grown.
 func (c *content) open(ctx context.Context) (*reading, error) {
 	body, now, err := c.fetch(ctx)
 	replaced := c.looked.Stamp != "" && inodeOf(now.Stamp) != inodeOf(c.looked.Stamp)
-	if source.OutOfReach(err) && (c.digest != "" || c.looked.Stamp != "") || err == nil && (replaced || c.digest != "" && now.Size < c.seen.Size) {
+	if source.OutOfReach(err) && (c.settled() || c.looked.Stamp != "") || err == nil && (replaced || c.differs(now)) {
 		if err == nil {
 			_ = body.Close()
 		}
@@ -71,7 +86,7 @@ func (c *content) open(ctx context.Context) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.digest == "" {
+	if !c.settled() {
 		c.seen = now
 		if local, ok := body.(*source.Local); ok {
 			c.seen = c.leaveLastLine(local, now)
@@ -109,51 +124,6 @@ func (c *content) fetch(ctx context.Context) (io.ReadCloser, source.File, error)
 	return c.files.Open(ctx, cmp.Or(c.movedTo, c.url))
 }
 
-// reading digests the bytes as they are read.
-type reading struct {
-	ctx     context.Context
-	content *content
-	body    io.Closer
-	rest    io.Reader
-	hash    hash.Hash
-	// opened is the file as this reading found it.
-	opened      source.File
-	justChanged bool
-}
-
-func (r *reading) Read(p []byte) (int, error) {
-	if err := r.ctx.Err(); err != nil {
-		return 0, err
-	}
-	n, err := r.rest.Read(p)
-	if local, ok := r.body.(*source.Local); ok && errors.Is(err, cloud.ErrCutShort) {
-		err = r.awaitWriter(local)
-	}
-	r.hash.Write(p[:n])
-	r.content.meter.update(func(p *Progress) { p.Bytes += int64(n) })
-	return n, err
-}
-
-func (r *reading) sum() string { return hex.EncodeToString(r.hash.Sum(nil)) }
-
-// finish digests what is left, and makes sure that these are the bytes of any earlier reading.
-func (r *reading) finish() error {
-	if _, err := io.Copy(io.Discard, r); err != nil {
-		return err
-	}
-	c := r.content
-	if c.digest != "" && c.digest != r.sum() {
-		return fmt.Errorf("%s: %w", c.url, errRewritten)
-	}
-	if local, ok := r.body.(*source.Local); ok && c.digest == "" {
-		if err := r.checkUnspliced(local); err != nil {
-			return err
-		}
-	}
-	c.digest = r.sum()
-	return nil
-}
-
 // digestPrefixes digests a stream's beginnings of the given sizes, as far as it goes.
 func digestPrefixes(r io.Reader, sizes []int64) (map[int64]string, error) {
 	digests, hash, at := map[int64]string{}, sha256.New(), int64(0)
@@ -166,30 +136,4 @@ func digestPrefixes(r io.Reader, sizes []int64) (map[int64]string, error) {
 		digests[size], at = hex.EncodeToString(hash.Sum(nil)), size
 	}
 	return digests, nil
-}
-
-// decode hands over the file's records, numbered from 1, and closes it.
-func (r *reading) decode(options decode.Options, emit func(r *record.Record, ordinal int64) error) (err error) {
-	const reportEvery = 1 << 12
-	defer r.body.Close()
-	defer survivePanic(&err)
-	c, ordinal := r.content, int64(0)
-	count := func(rec *record.Record) error {
-		ordinal++
-		if ordinal%reportEvery == 0 {
-			c.meter.update(func(p *Progress) { p.Records += reportEvery })
-		}
-		return emit(rec, ordinal)
-	}
-	err = refuseLakeFile(r.ctx, c.lakes, c.url)
-	if err == nil {
-		err = decode.Read(r.ctx, c.url, r, options, count)
-	}
-	c.meter.update(func(p *Progress) { p.Files, p.Records = p.Files+1, p.Records+ordinal%reportEvery })
-	if _, bad := errors.AsType[*record.BadFileError](err); err == nil || bad {
-		if err := r.finish(); err != nil {
-			return err
-		}
-	}
-	return err
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/penstock/penstock/shared/load/stage"
 	"github.com/penstock/penstock/shared/warehouse"
@@ -33,7 +34,7 @@ func (a *attempt) offerShortcuts(stager *stage.Stager) {
 	if a.early != nil && a.set == nil && a.early.Takes(&merge.Layout{Table: a.table, Found: found, Columns: found.Columns}) {
 		stager.Early = a.early
 	}
-	if a.table.Route != nil || stager.Early == nil && found.Exists() {
+	if a.table.Route != nil || slices.ContainsFunc(a.chosen.files, (*file).resumes) || stager.Early == nil && found.Exists() {
 		return
 	}
 	var size int64

@@ -13,6 +13,7 @@ import (
 	"github.com/penstock/penstock/shared/read/decode"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/state/journal"
+	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/value/record"
 	"github.com/penstock/penstock/shared/warehouse"
 )
@@ -28,6 +29,8 @@ type file struct {
 	listed string
 
 	announced source.File
+	// input is all its announcements in one, for a later batch.
+	input pending.Input
 	// stamps are those of all its announcements.
 	stamps   []string
 	captures map[string]string
@@ -57,6 +60,11 @@ type file struct {
 	base *warehouse.Entry
 	// reloaded says that other bytes were loaded under this name.
 	reloaded bool
+	// abandons says that the file no longer has the bytes of its earlier slices.
+	abandons bool
+	// cutter is nil if the file is to be read to its end, however long that is.
+	cutter *cutter
+	slice  *stage.Slice
 
 	// onlyCounted is set for a file of an outdated set, and notData for a marker that stands for an empty one.
 	onlyCounted, notData bool
@@ -116,7 +124,8 @@ func (f *file) Open(ctx context.Context) (_ stage.Origin, err error) {
 		f.seen = f.announced
 	}
 	origin := stage.Origin{URL: f.url, Captures: f.captures, Arrival: f.arrival(), Revision: f.revision, Overtaken: f.overtaken}
-	origin.Rank, origin.Findings = origin.Arrival, new(decode.Findings)
+	f.slice = f.earlierSlices()
+	origin.Rank, origin.Findings, origin.Slice = origin.Arrival, new(decode.Findings), f.slice
 	if f.fullLoad {
 		origin.Rank = cmp.Or(f.rank, time.Unix(0, 0))
 	}
@@ -134,6 +143,8 @@ func (f *file) Read(_ context.Context, options decode.Options, emit stage.Emit) 
 		defer f.reading.body.Close()
 		return f.reading.finish()
 	}
+	f.cutter.begin()
+	options.SpareCore = options.SpareCore && (f.cutter == nil || !f.cutter.ready)
 	err := f.reading.decode(options, func(r *record.Record, ordinal int64) error {
 		f.readTo = r.End
 		switch {
@@ -153,8 +164,14 @@ func (f *file) Read(_ context.Context, options decode.Options, emit stage.Emit) 
 			grown.Broken = &record.Fault{Reason: "this record has grown since it was loaded: delete the row that it made, then run `penstock replay --rejects`"}
 			r = &grown
 		}
+		if f.cutter != nil && f.cutter.ends(r) {
+			return f.cutBefore(r)
+		}
 		return emit(f.precedent.apply(f, r, ordinal), ordinal, nil)
 	})
+	if err == nil {
+		f.endSlice()
+	}
 	return f.leaveOutIfUnreadable(err)
 }
 
@@ -179,6 +196,9 @@ func (f *file) summarize(s *summary, result *stage.Result, staged *staged) {
 	}
 	s.entries = append(s.entries, entry)
 	s.addRecords(&f.content, result, staged.stager.Disk)
+	if f.to != nil {
+		f.summarizeSlice(s)
+	}
 	f.resolveSetAside(s)
 	if f.regrown != nil {
 		read := f.baseAsRead()
@@ -253,7 +273,7 @@ func (f *file) summarizeSetAside(s *summary, status warehouse.Status, reason str
 
 // resolveSetAside closes the reject of a file whose turn has come again.
 func (f *file) resolveSetAside(s *summary) {
-	if latest := f.past.latest(); latest.Status != "" && latest.Status != warehouse.Loaded {
+	if latest := f.past.latest(); latest.SetAside() {
 		s.resolved = append(s.resolved, journal.Resolution{Batch: latest.Batch, File: latest.URL, WholeFile: true})
 	}
 }

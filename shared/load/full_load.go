@@ -170,7 +170,7 @@ func (a *attempt) rankFolder(ctx context.Context, folder string, announced []*fi
 		case f.twin != nil || f.repeat && f.past.latest().Status == warehouse.Skipped:
 		case a.heedsFloors() && f.listed != "" && !d.rankedAt(f.url, f.rank.UnixMicro()):
 			f.repeat, f.base = false, nil
-		case latest.Open && !f.repeat && f.base != nil: // so that one reading has all its rejects
+		case latest.Open && !f.repeat && f.base != nil && !f.resumes(): // so that one reading has all its rejects
 			f.base = nil
 		case !f.repeat && f.again == "" && earlier != nil && f.upserts(): // which would undo the later bytes
 			f.repeat, f.base = true, earlier
@@ -207,11 +207,13 @@ func (a *attempt) gatherEvidence(ctx context.Context, folder string, d *dmsFolde
 	listed, mayBegin := map[string]bool{}, false
 	for _, input := range d.parts {
 		part := reload.Part{URL: input.URL, Written: input.Modified, Loaded: d.hasLoaded(input)}
-		if f := byURL[input.URL]; f != nil && !f.repeat && f.unreadable == nil && f.earlierBytes() == nil {
+		if f := byURL[input.URL]; f != nil && f.resumes() { // its first slice has shown what it could
+			part.Loaded = true
+		} else if f != nil && !f.repeat && f.unreadable == nil && f.earlierBytes() == nil {
 			latest := f.past.latest()
 			part.New, part.Grown = true, f.base != nil
 			part.Replaces = len(f.past.loaded()) > 0 && d.rankedAt(f.url, known.Rank)
-			part.Damaged = latest.Status != "" && latest.Status != warehouse.Loaded || f.lastReading().Rejected > 0
+			part.Damaged = latest.SetAside() || f.lastReading().Rejected > 0
 		}
 		evidence.Parts, listed[input.URL], mayBegin = append(evidence.Parts, part), true, mayBegin || part.New && reload.IsFirst(part.URL)
 	}
@@ -287,7 +289,7 @@ func (a *attempt) summarizeFullLoads(sum *summary) {
 		return
 	}
 	for i, p := range a.chosen.pieces {
-		if f, isFile := p.(*file); isFile && f.fullLoad && f.rank.UnixMicro() > 0 && a.staged.batch.Files[i].SetAside == "" {
+		if f, isFile := p.(*file); isFile && f.fullLoad && !f.resumes() && f.rank.UnixMicro() > 0 && a.staged.batch.Files[i].SetAside == "" {
 			sum.entries = append(sum.entries, rankEntry(f.url, f.rank.UnixMicro()))
 		}
 	}

@@ -41,6 +41,8 @@ type selection struct {
 	pieces []piece
 	// lostWitness is the table's newest DMS file, if that has been deleted.
 	lostWitness string
+	// later are the inputs that wait for a file in slices.
+	later []pending.Input
 }
 
 // choose decides, by the ledger, what there is to read.
@@ -62,11 +64,13 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 				return nil, err
 			}
 			s.retries = append(s.retries, r)
-			for _, input := range r.wholeFiles {
-				a.announce(files, input, true)
+			for _, whole := range r.wholeFiles {
+				whole.MaxRecords = input.MaxRecords
+				a.announce(files, whole, true)
 			}
 		}
 	}
+	s.later = a.leaveLater(files)
 	for _, url := range slices.Sorted(maps.Keys(files)) {
 		s.urls, s.files = append(s.urls, url), append(s.files, files[url])
 	}
@@ -97,6 +101,9 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 	if err := a.rankParts(ctx, s.files, inputs); err != nil {
 		return nil, err
 	}
+	if err := a.planSlices(ctx, s.files); err != nil {
+		return nil, err
+	}
 	s.pickPieces()
 	if err := a.followMoves(ctx, s.retries); err != nil {
 		return nil, err
@@ -118,6 +125,7 @@ func (a *attempt) announce(files map[string]*file, input pending.Input, forced b
 	}
 	f.stamps = append(f.stamps, input.Stamp)
 	f.again, f.skip = max(f.again, input.Again), cmp.Or(input.SetAside, f.skip)
+	f.input, f.input.Again, f.input.Seen = input, f.again, f.firstSeen
 }
 
 func (s *selection) compareFiles(ctx context.Context) error {
@@ -173,5 +181,6 @@ func (s *selection) summarize(staged *staged) *summary {
 		}
 	}
 	rememberTwins(sum, s.files)
+	sum.left = append(sum.left, s.later...)
 	return sum
 }

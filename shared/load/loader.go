@@ -57,13 +57,17 @@ type Loader struct {
 	// Requeue, unless nil, puts inputs at the front of a table's queue. Without it, the files that a
 	// restore has undone all join the batch that notices.
 	Requeue func(ctx context.Context, table string, inputs []pending.Input) error
+	// Disk, unless zero, is how many bytes a batch may stage. A file that needs more, or more time than
+	// the context leaves, is then loaded in slices.
+	Disk int64
 	// Precedent is nil unless the loader builds a shadow.
 	Precedent *Precedent
 }
 
 // Load applies the inputs that the table's ledger doesn't have yet. It may be repeated at any time,
 // and by several loaders at once. It stores the batch's record and rejects. Each of a snapshot's sets
-// is a batch of its own, and so is the closing of a DMS reload: see journal.Batch.All.
+// is a batch of its own, and so is the closing of a DMS reload: see journal.Batch.All. Where a file is
+// loaded in slices, the caller must load journal.Batch.AllLeft next.
 func (l *Loader) Load(ctx context.Context, table config.Table, inputs []pending.Input) (journal.Batch, error) {
 	if table.Mode == config.Snapshot {
 		return l.loadSets(ctx, table, inputs)
@@ -77,8 +81,10 @@ func (l *Loader) Load(ctx context.Context, table config.Table, inputs []pending.
 // loadBatch loads a reconciliation's inputs. They are the files of the set, unless that is nil.
 func (l *Loader) loadBatch(ctx context.Context, r *reconciliation, set *setRequest) (journal.Batch, error) {
 	table, inDoubt := r.table, map[string]bool{}
+	var lastFile *turn
 	for retries, restages := 0, 0; ; {
 		a := newAttempt(l, table).of(set)
+		a.lastFile = lastFile
 		r.reload.begin(a)
 		var view *warehouse.View
 		err := a.steps.Time("inspect", func() (_ int64, err error) {
@@ -92,7 +98,14 @@ func (l *Loader) loadBatch(ctx context.Context, r *reconciliation, set *setReque
 		if retyped, ok := errors.AsType[*warehouse.RetypedError](err); ok {
 			r.changes = slices.Concat(r.changes, retyped.Changes)
 		}
+		if large, ok := errors.AsType[*oversizeError](err); ok {
+			lastFile = &large.file
+			continue
+		}
 		switch {
+		case err == nil && len(a.batch.Left) > 0: // so the files that a restore has undone may not all be loaded yet
+			r.reload.end(a)
+			return a.batch, nil
 		case err == nil:
 			r.reload.end(a)
 			return a.batch, r.finish(ctx)
@@ -156,7 +169,7 @@ func (l *Loader) Unloaded(ctx context.Context, table config.Table, files []sourc
 	}
 	var unloaded []source.File
 	for _, file := range files {
-		if latest := past(entries[file.URL]).latest(); file.Stamp == "" || latest.Stamp != file.Stamp || latest.Status == warehouse.Gone {
+		if latest := past(entries[file.URL]).latest(); file.Stamp == "" || latest.Stamp != file.Stamp || latest.Status == warehouse.Gone || latest.Status == warehouse.Partial {
 			unloaded = append(unloaded, file)
 		}
 	}

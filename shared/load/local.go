@@ -84,7 +84,7 @@ func (r *reading) checkUnspliced(local *source.Local) error {
 	writtenInPlace := now.Size <= r.opened.Size && !now.Modified.Equal(r.opened.Modified)
 	if !writtenInPlace {
 		hash := sha256.New()
-		if _, err := io.Copy(hash, io.NewSectionReader(local, 0, r.content.seen.Size)); err != nil {
+		if _, err := io.Copy(hash, io.NewSectionReader(local, 0, r.hashed)); err != nil {
 			return err
 		}
 		if hex.EncodeToString(hash.Sum(nil)) == r.sum() {

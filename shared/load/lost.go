@@ -89,8 +89,8 @@ func (l *Loader) lostSets(ctx context.Context, view *warehouse.View) (map[string
 		}
 		list := past(entries[url])
 		for i, entry := range list {
-			holder, open := entry, entry.Status != warehouse.Loaded && i == len(list)-1
-			if entry.Status == warehouse.Loaded {
+			holder, open := entry, entry.SetAside() && i == len(list)-1
+			if !entry.SetAside() {
 				holder, open = lastRetry(entries, entry)
 			}
 			// A last record that was rejected unfinished is loaded once its file has grown.
@@ -224,7 +224,7 @@ func (f lostFile) unlisted(input pending.Input) journal.Reject {
 	reject := journal.Reject{File: f.URL, WholeFile: true, Origin: journal.Origin{Digest: f.Digest, Size: f.Size, Captures: input.Captures}}
 	lost := fmt.Sprintf("%d of its records were rejected, and the list of them was lost: ", f.Rejected)
 	switch {
-	case f.Status != warehouse.Loaded:
+	case f.SetAside():
 		reject.Reason = "it was set aside, and the reason was lost: `penstock replay --rejects` tries it again"
 	case f.Mode == config.Upsert:
 		reject.Origin.Unlisted, reject.Reason = journal.ApplyAgain, lost+"`penstock replay --rejects` applies the whole file again"

@@ -37,7 +37,7 @@ func (a *attempt) startPass(ctx context.Context) {
 		if f, ok := p.(*file); ok {
 			progress.TotalBytes += f.announced.Size
 			f.ahead = nil
-			if source.IsS3(f.url) && f.announced.Size <= prefetchSize {
+			if source.IsS3(f.url) && f.announced.Size <= prefetchSize && (f.cutter == nil || !f.cutter.ready) {
 				f.ahead = make(chan fetched, 1)
 				fetches = append(fetches, fetch{f.announced, f.ahead})
 			}

@@ -227,7 +227,7 @@ func (c *closing) checkParts(folder string, d *dmsFolder, load catalog.FullLoad)
 		c.part = part.URL
 		entries := past(d.entries[part.URL])
 		switch latest := entries.latest(); {
-		case latest.Stamp != part.Stamp:
+		case latest.Stamp != part.Stamp || latest.Status == warehouse.Partial:
 			c.hinder(missingParts, "%s has not been loaded", part.URL)
 		case latest.Status != warehouse.Loaded:
 			setAside = part.URL

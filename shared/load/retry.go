@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/penstock/penstock/shared/config"
@@ -107,17 +108,20 @@ func (r *retry) add(a *attempt, reject journal.Reject) error {
 		r.wholeFiles = append(r.wholeFiles, input)
 		return nil
 	}
-	if n := len(r.files); n == 0 || r.files[n-1].url != reject.File || r.files[n-1].digest != origin.Digest || r.files[n-1].file.Revision != origin.Revision {
+	if n := len(r.files); n == 0 || r.files[n-1].url != reject.File || r.files[n-1].digest != origin.Digest || r.files[n-1].file.Revision != origin.Revision ||
+		!reflect.DeepEqual(r.files[n-1].slice, origin.Slice) {
 		if err := r.flush(); err != nil {
 			return err
 		}
 		bytes := a.newContent(reject.File)
 		bytes.digest, bytes.seen.Size = origin.Digest, origin.Size
+		bytes.pinTo(origin.Slice)
 		r.files = append(r.files, &rejected{
 			content: bytes,
 			file:    stage.Origin{URL: reject.File, Captures: origin.Captures, Arrival: origin.Arrival, Rank: origin.Rank, Revision: origin.Revision, Retry: true, Overtaken: true},
 			kept:    keptRejects{disk: &a.keptRejects},
 			retry:   r.url(),
+			slice:   origin.Slice,
 		})
 	}
 	return r.files[len(r.files)-1].kept.add(reject)
@@ -146,6 +150,8 @@ type rejected struct {
 	retry string
 	// readable says whether the file still gives them; nil until that is known.
 	readable *bool
+	// slice is nil unless they are from one.
+	slice *journal.Slice
 }
 
 func (f *rejected) name() (string, int) { return f.url, f.file.Revision }
@@ -185,7 +191,13 @@ func (f *rejected) decode(ctx context.Context, options decode.Options, emit func
 	if err != nil {
 		return err
 	}
-	return r.decode(options, emit)
+	options.SpareCore = options.SpareCore && f.slice == nil
+	return r.decode(options, func(rec *record.Record, ordinal int64) error {
+		if f.slice != nil && rec.Start >= f.slice.End {
+			return decode.StopBefore(rec)
+		}
+		return emit(rec, ordinal)
+	})
 }
 
 // summarize carries the rejects over as they were if the database refused too many of them.
@@ -197,6 +209,7 @@ func (f *rejected) summarize(s *summary, result *stage.Result, staged *staged) {
 	}
 	s.addRecords(&f.content, result, disk)
 	if result.Rejected() > 0 {
+		s.rejects[len(s.rejects)-1].slice = f.slice
 		s.entries[slices.IndexFunc(s.entries, func(e warehouse.Entry) bool { return e.URL == f.retry })].Rejected += result.Rejected()
 	}
 }

@@ -59,7 +59,7 @@ func (l *Loader) NeverLoaded(ctx context.Context, view *warehouse.View) (map[str
 	urls := map[string][]string{}
 	for batch, set := range sets {
 		for _, file := range set.files {
-			if file.Status == warehouse.Loaded {
+			if !file.SetAside() {
 				urls[batch] = append(urls[batch], file.URL)
 			}
 		}

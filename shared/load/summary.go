@@ -7,6 +7,7 @@ import (
 
 	"github.com/penstock/penstock/shared/load/stage"
 	"github.com/penstock/penstock/shared/state/journal"
+	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/sys/scratch"
 	"github.com/penstock/penstock/shared/warehouse"
 )
@@ -21,6 +22,8 @@ type summary struct {
 	retried  []string
 	alerts   []string
 	warnings []string
+	// left is as journal.Batch.Left.
+	left []pending.Input
 }
 
 // fileRejects is the reject of a whole file, or else those of its records.
@@ -31,6 +34,7 @@ type fileRejects struct {
 	disk   *scratch.Space
 	digest string
 	size   int64
+	slice  *journal.Slice
 }
 
 // addRecords sums up what was read from a file.
@@ -41,7 +45,7 @@ func (s *summary) addRecords(c *content, result *stage.Result, disk *scratch.Spa
 		OddValues: result.OddValues,
 	})
 	if result.Rejected() > 0 {
-		s.rejects = append(s.rejects, fileRejects{piles: []stage.Pile{result.Rejects, result.Refused}, disk: disk, digest: c.digest, size: c.seen.Size})
+		s.rejects = append(s.rejects, fileRejects{piles: []stage.Pile{result.Rejects, result.Refused}, disk: disk, digest: c.digest, size: c.seen.Size, slice: c.origin()})
 	}
 }
 
@@ -55,7 +59,7 @@ func (s *summary) eachReject(visit func(journal.Reject) error) error {
 		}
 		for _, pile := range file.piles {
 			err := pile.Each(file.disk, func(r journal.Reject) error {
-				r.Origin.Digest, r.Origin.Size = file.digest, file.size
+				r.Origin.Digest, r.Origin.Size, r.Origin.Slice = file.digest, file.size, file.slice
 				return visit(r)
 			})
 			if err != nil {

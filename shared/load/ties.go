@@ -20,7 +20,7 @@ func (a *attempt) markOvertaken(ctx context.Context, files []*file) error {
 		latest := f.past.latest()
 		switch {
 		case f.unread():
-		case latest.Status != "" && latest.Status != warehouse.Loaded && (f.forced || latest.Stamp == f.announced.Stamp):
+		case latest.SetAside() && (f.forced || latest.Stamp == f.announced.Stamp):
 			f.overtaken = latest.Number < a.view.Head || f.forced
 		case f.again != "" && len(f.past.loaded()) > 0:
 			if requests[f.again] == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/shared/pipeline/drain"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/sys/delay"
+	"github.com/penstock/penstock/shared/sys/scratch"
 )
 
 // Local is a Pipeline whose drains are goroutines. Feed it with Collect, Watch or ReadQueue.
@@ -35,7 +36,7 @@ type Local struct {
 func LocalPace() drain.Pace {
 	return drain.Pace{
 		Lease: 4 * time.Second, Poll: time.Second, FirstRetry: 500 * time.Millisecond, LastRetry: 15 * time.Second,
-		Readers: max(runtime.GOMAXPROCS(0), 2),
+		Readers: max(runtime.GOMAXPROCS(0), 2), Disk: scratch.Limit(),
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	"github.com/penstock/penstock/shared/state/store"
 	"github.com/penstock/penstock/shared/sys/cloud"
 	"github.com/penstock/penstock/shared/sys/parallel"
+	"github.com/penstock/penstock/shared/sys/scratch"
 )
 
 // Options all have defaults.
@@ -42,11 +43,14 @@ type Options struct {
 	Trace func(sql string)
 }
 
+// lambdaDisk is the most that a function can have, and what the stack gives merge.
+const lambdaDisk = 10 << 30
+
 // LambdaPace is for a function with so many bytes of memory, under Step Functions.
 func LambdaPace(memory int64) drain.Pace {
 	return drain.Pace{
 		Lease: 2 * time.Minute, Poll: 20 * time.Second, FirstRetry: 2 * time.Second, LastRetry: 5 * time.Minute,
-		MaxTurns: 300, Memory: memory,
+		MaxTurns: 300, Memory: memory, Disk: min(lambdaDisk, cmp.Or(scratch.Limit(), lambdaDisk)),
 	}
 }
 

@@ -56,7 +56,7 @@ func (s *session) Load(ctx context.Context, t config.Table, inputs []pending.Inp
 			return journal.Batch{Outcome: journal.Unchanged}, nil
 		}
 	}
-	s.loader.Progress = report
+	s.loader.Progress, s.loader.Disk = report, s.pipeline.drainer.Pace.Disk
 	defer s.loader.ReportWaits(ctx, s.pipeline.Queue, t.Name)()
 	return s.loadVersions(ctx, t, inputs)
 }

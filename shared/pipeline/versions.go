@@ -92,6 +92,9 @@ func (s *session) loadRound(ctx context.Context, t config.Table, inputs []pendin
 			delete(keys, file.URL)
 		}
 	}
+	for _, input := range batch.Left { // they are found again once it has had its turn
+		delete(keys, input.URL)
+	}
 	return batch, err
 }
 
@@ -196,6 +199,9 @@ func (k *versionedKey) overwritten() bool {
 // due: if it is a repeat, the load says so.
 func (k *versionedKey) firstDue(began time.Time) int {
 	if last, found := k.lastHad(); found {
+		if k.ledger[len(k.ledger)-1].Status == warehouse.Partial {
+			return last
+		}
 		return min(last+1, len(k.listed)-1)
 	}
 	first := slices.IndexFunc(k.listed, func(v source.File) bool {

@@ -27,8 +27,17 @@ func objectFile(url string, size *int64, etag *string, modified *time.Time) File
 
 // openObject reads the current version if version is nil.
 func (f *Files) openObject(ctx context.Context, url string, version *string) (io.ReadCloser, File, error) {
+	body, file, err := f.getObject(ctx, url, version, nil)
+	if err != nil {
+		return nil, File{}, err
+	}
+	return objectBody{ReadCloser: body, files: f, file: file, version: version}, file, nil
+}
+
+// getObject reads all bytes if span is nil. The File's size is that of what it reads.
+func (f *Files) getObject(ctx context.Context, url string, version, span *string) (io.ReadCloser, File, error) {
 	bucket, key, _ := cloud.SplitS3(url)
-	out, err := cloud.InBucket(ctx, f.clients, bucket, (*s3.Client).GetObject, &s3.GetObjectInput{Bucket: &bucket, Key: &key, VersionId: version})
+	out, err := cloud.InBucket(ctx, f.clients, bucket, (*s3.Client).GetObject, &s3.GetObjectInput{Bucket: &bucket, Key: &key, VersionId: version, Range: span})
 	switch code := cloud.ErrorCode(err); {
 	case code == "NoSuchKey", code == "NoSuchVersion":
 		err = ErrGone

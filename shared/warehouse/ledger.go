@@ -53,10 +53,14 @@ type Status string
 // The statuses.
 const (
 	Loaded  Status = "loaded"
+	Partial Status = "partial" // a slice: the records before ReadTo are loaded, and the file has more
 	Bad     Status = "bad"     // set aside for its contents; tried again whenever it is announced
 	Gone    Status = "gone"    // likewise
 	Skipped Status = "skipped" // set aside until a replay asks for it
 )
+
+// SetAside says whether the entry is about a file that was.
+func (e Entry) SetAside() bool { return e.Status == Bad || e.Status == Gone || e.Status == Skipped }
 
 // Entries holds each file's entries, oldest first.
 type Entries map[string][]Entry

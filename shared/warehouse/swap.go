@@ -241,7 +241,7 @@ func (s *Swap) Commit(ctx context.Context, forgotten []string, entries []Entry) 
 		urls = append(urls, w.spellings(url)...)
 	}
 	for _, condition := range append(w.isAmong("url", urls), fmt.Sprintf("url LIKE '%s%%'", FloorPrefix)) {
-		statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE status = '%s' AND %s", catalog.Qualified(view.Feed.Ledger), Loaded, condition))
+		statements = append(statements, fmt.Sprintf("DELETE FROM %s WHERE status IN ('%s', '%s') AND %s", catalog.Qualified(view.Feed.Ledger), Loaded, Partial, condition))
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Batch, b.Batch)) })
 	for start, end := 0, 0; start < len(entries); start = end {

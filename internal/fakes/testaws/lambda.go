@@ -83,6 +83,14 @@ func (f *Function) SetTimeout(timeout time.Duration) time.Duration {
 	return timeout
 }
 
+// SetEnv sets a variable, and ends the processes that lack it.
+func (f *Function) SetEnv(name, value string) {
+	f.mu.Lock()
+	f.env = append(f.env, name+"="+value) // the last one counts
+	f.mu.Unlock()
+	f.Kill()
+}
+
 // Billed is how long all the function's invocations have taken.
 func (f *Function) Billed() time.Duration {
 	f.mu.Lock()

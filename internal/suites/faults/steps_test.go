@@ -34,6 +34,8 @@ type story struct {
 	// The event announces files or, under fixed settings, asks for the rejects to be retried.
 	files []pending.Input
 	fixed string
+	// disk, unless zero, has them loaded in slices.
+	disk int64
 
 	want    map[string][]string
 	counts  journal.Counts
@@ -54,6 +56,13 @@ func stories(r *rig.Rig) []story {
 		want:    map[string][]string{"SELECT n FROM $ ORDER BY n": {"1", "1", "2", "3", "4"}},
 		counts:  journal.Counts{Read: 6, Applied: 5, Rejected: 1},
 		rejects: []string{"b.json.gz:2", "cut.json.gz:0"},
+	}, {
+		name:     "slices", // of two records each, while another file waits
+		settings: "row_number: place, columns: {n: bigint}", disk: 800,
+		files:   []pending.Input{r.File("large.csv", "n", "1", "2", "3", "four", "5"), r.File("behind.csv", "n", "6")},
+		want:    map[string][]string{"SELECT place, n FROM $ ORDER BY place": {"1|1", "2|2", "3|3", "4|5", "5|6"}},
+		counts:  journal.Counts{Read: 6, Applied: 5, Rejected: 1},
+		rejects: []string{"large.csv:5"},
 	}, {
 		name:     "upsert",
 		create:   "CREATE TABLE $ (id varchar(9) PRIMARY KEY, v bigint, x bigint NOT NULL, n bigint)",
@@ -186,7 +195,7 @@ func failEveryStep(t *testing.T, r *rig.Rig) {
 
 // play returns the worker that met the fault.
 func (s story) play(w *world, fault Fault) *worker {
-	w.table += s.suffix
+	w.table, w.disk = w.table+s.suffix, s.disk
 	w.configure(s.settings)
 	if s.create != "" {
 		w.rows(s.create)

@@ -47,6 +47,8 @@ type world struct {
 	queue   *pending.Queue
 	journal *journal.Journal
 	skipped atomic.Int64
+	// disk is the loaders'.
+	disk int64
 
 	// successorFault strikes the worker that takes over from a dead one.
 	successorFault Fault
@@ -109,7 +111,7 @@ func (w *world) newWorker(fault Fault) *worker {
 		Config: &settings, Queue: pending.New(state), Journal: journal.New(state), Starter: k, Pace: pipeline.LambdaPace(0), Now: w.now, Log: log,
 		Connect: func(ctx context.Context, label string) (drain.Session, error) {
 			opened, err := connect.Open(ctx, settings.Warehouse, connect.Options{Cloud: w.rig.Cloud, State: state, Label: label})
-			return &session{opened, load.Loader{Warehouse: opened, Files: k.Files(w.rig.Files), Journal: journal.New(state)}}, err
+			return &session{opened, load.Loader{Warehouse: opened, Files: k.Files(w.rig.Files), Journal: journal.New(state), Disk: w.disk}}, err
 		},
 	}
 	k.collector = &collect.Collector{

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -98,17 +99,22 @@ func (r *Result) usable() int64 {
 
 // overLimit says why a file has too many rejects, if it has. A percentage waits for its end.
 func (r *Result) overLimit(limit *config.RejectLimit, ended bool) string {
-	if limit == nil || r.File.Retry || limit.Percent && !ended {
+	if limit == nil || r.File.Retry {
+		return ""
+	}
+	others := cmp.Or(r.File.Slice, &Slice{})
+	if limit.Percent && (!ended || others.More) {
 		return ""
 	}
 	allowed, unit := limit.Amount, ""
 	if limit.Percent {
-		allowed, unit = limit.Amount*float64(r.Read)/100, "%"
+		allowed, unit = limit.Amount*float64(others.Read+r.Read)/100, "%"
 	}
-	if float64(r.Rejected()-r.Routing.Stranded) <= allowed {
+	if float64(others.Rejected+r.Rejected()-r.Routing.Stranded) <= allowed {
 		return ""
 	}
-	return fmt.Sprintf("has more rejects than max_rejects allows (%v%s); the first is at %s", limit.Amount, unit, r.FirstReject)
+	return fmt.Sprintf("has more rejects than max_rejects allows (%v%s); the first is at %s", limit.Amount, unit,
+		cmp.Or(r.FirstReject, "an earlier slice"))
 }
 
 // Renamings are those of all the targets. Any but the first is named.

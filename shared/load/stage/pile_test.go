@@ -31,6 +31,9 @@ func vary(t *testing.T, r *rand.Rand, v reflect.Value, oneIn int) {
 		v.SetZero()
 	case kind == reflect.Struct:
 		v.Set(reflect.ValueOf(time.Unix(r.Int64N(1<<32), r.Int64N(1e9)).UTC()))
+	case kind == reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		vary(t, r, v.Elem(), 1)
 	case kind == reflect.String:
 		v.SetString(text)
 	case kind == reflect.Bool:

@@ -44,6 +44,16 @@ type Origin struct {
 	Exported time.Time
 	// Findings, unless nil, is filled in as the file is read.
 	Findings *decode.Findings
+	// Slice may be nil for a file that is read whole.
+	Slice *Slice
+}
+
+// Slice is what max_rejects must know of the rest of a file that is loaded in slices.
+type Slice struct {
+	// Read and Rejected count the records of the earlier slices.
+	Read, Rejected int64
+	// More is set, as the file is read, if another slice follows.
+	More bool
 }
 
 // item is a record as the table sees it, and as its file had it.

@@ -43,7 +43,7 @@ func (r *rebuilding) commit(ctx context.Context, swap *warehouse.Swap, locked sh
 	}
 	defer h.open.Close()
 	defer h.dismissed.Close()
-	for _, url := range slices.Concat(r.source.Lost(), slices.Collect(maps.Keys(h.built.Ledger))) {
+	for _, url := range slices.Concat(r.source.Lost(), r.source.InPart(), slices.Collect(maps.Keys(h.built.Ledger))) {
 		h.forgotten[url] = true
 	}
 	if err := h.takeNewRejects(ctx); err != nil {
@@ -180,11 +180,11 @@ func (h *handover) entries(head int64) []warehouse.Entry {
 		}
 		latest := list[len(list)-1]
 		latest.Number = h.batch.Number
-		if h.source.Without[url] && latest.Status == warehouse.Loaded {
+		if h.source.Without[url] && (latest.Status == warehouse.Loaded || h.source.HasSlices(url)) {
 			latest.Batch, latest.Status, latest.Request = h.batch.ID, warehouse.Skipped, warehouse.Undone
 			latest.Read, latest.Rejected = 0, 0
 		}
-		if latest.Status != warehouse.Loaded { // a version that was set aside stays the latest
+		if latest.SetAside() { // a version that was set aside stays the latest
 			entries = append(entries, latest)
 		}
 	}

@@ -19,7 +19,10 @@ type pastFiles struct {
 }
 
 // settled hides that a file is local, so that the loader waits for no writer.
-type settled struct{ io.ReadCloser }
+type settled struct {
+	io.ReadCloser
+	source.Ranger
+}
 
 func (f pastFiles) Open(ctx context.Context, url string) (io.ReadCloser, source.File, error) {
 	st, known := f.steps[url]
@@ -27,7 +30,10 @@ func (f pastFiles) Open(ctx context.Context, url string) (io.ReadCloser, source.
 		return f.now.Open(ctx, url)
 	}
 	body, _, err := f.now.Open(ctx, st.found.URL)
-	return settled{body}, st.asLoaded(), err
+	if ranger, ok := body.(source.Ranger); ok {
+		body = settled{body, ranger}
+	}
+	return body, st.asLoaded(), err
 }
 
 func (f pastFiles) Stat(ctx context.Context, url string) (source.File, error) {

@@ -1,6 +1,7 @@
 package shadow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,12 +16,16 @@ import (
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/state/store"
+	"github.com/penstock/penstock/shared/sys/scratch"
 	"github.com/penstock/penstock/shared/value/record"
 	"github.com/penstock/penstock/shared/warehouse"
 )
 
 // turnBytes bounds the batches of a function, which has little disk and time.
 const turnBytes = 64 << 20
+
+// turnDisk is what Lambda gives a function that asks for none.
+const turnDisk = 512 << 20
 
 // Recipe is how a shadow departs from the live table.
 type Recipe struct {
@@ -80,7 +85,7 @@ func (sh *Shadow) build(ctx context.Context, overdue func() bool) (int, error) {
 		if i > 0 && overdue() {
 			return i, &command.Unfinished{Progress: fmt.Sprintf("%s: %s left to read", s.Settings.Name, status.Count(files, "file"))}
 		}
-		if err := sh.load(ctx, batch); err != nil {
+		if err := sh.load(ctx, batch, overdue); err != nil {
 			return i, err
 		}
 		files -= len(batch)
@@ -120,7 +125,9 @@ func (sh *Shadow) left(ctx context.Context) (left []step, _ error) {
 	had := map[version]warehouse.Entry{}
 	for _, entries := range sh.Ledger {
 		for _, e := range entries {
-			had[versionOf(e)] = e
+			if e.Status != warehouse.Partial {
+				had[versionOf(e)] = e
+			}
 		}
 	}
 	for _, batch := range byNumber(sh.source.steps) {
@@ -148,7 +155,7 @@ func (sh *Shadow) left(ctx context.Context) (left []step, _ error) {
 	return left, nil
 }
 
-func (sh *Shadow) load(ctx context.Context, batch []step) error {
+func (sh *Shadow) load(ctx context.Context, batch []step, overdue func() bool) error {
 	s := sh.source
 	files := pastFiles{now: s.Loader.Files, settings: sh.settings, steps: map[string]step{}}
 	inputs := make([]pending.Input, len(batch))
@@ -159,8 +166,19 @@ func (sh *Shadow) load(ctx context.Context, batch []step) error {
 		Warehouse: sh.warehouse, Files: files, Journal: sh.Journal, Secret: s.Loader.Secret, Router: s.Loader.Router,
 		Progress: s.site.Progress, Precedent: &load.Precedent{Refused: sh.Refused(), FullLoads: s.Live.View.State.Memory.FullLoads},
 	}
-	_, err := loader.Load(ctx, sh.settings, inputs)
-	return err
+	loader.Disk = scratch.Limit()
+	if !s.site.Until.IsZero() {
+		loader.Disk = cmp.Or(loader.Disk, turnDisk)
+	}
+	for {
+		loaded, err := loader.Load(ctx, sh.settings, inputs)
+		if inputs = loaded.AllLeft(); err != nil || len(inputs) == 0 {
+			return err
+		}
+		if overdue() {
+			return &command.Unfinished{Progress: fmt.Sprintf("%s: %s: %v", s.Settings.Name, inputs[0].URL, cmp.Or(inputs[0].Slices, &pending.Slices{}))}
+		}
+	}
 }
 
 // Refused are the records that the shadow rejects only because the live table did.
@@ -179,7 +197,7 @@ func (sh *Shadow) Refused() map[load.RecordID]*record.Fault {
 // SetAside names the files that the live table has loaded, and the shadow wouldn't.
 func (sh *Shadow) SetAside() (files status.Files) {
 	for _, url := range slices.Sorted(maps.Keys(sh.Ledger)) {
-		if slices.ContainsFunc(sh.Ledger[url], func(e warehouse.Entry) bool { return e.Status != warehouse.Loaded }) {
+		if slices.ContainsFunc(sh.Ledger[url], warehouse.Entry.SetAside) {
 			files.Add(url)
 		}
 	}

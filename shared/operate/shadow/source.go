@@ -120,7 +120,7 @@ func (s *Source) settleMode(t config.Table) config.Table {
 // leaveOut takes the first of some URLs that the ledger has, with the other names of the same file.
 func (s *Source) leaveOut(urls []string) error {
 	at := slices.IndexFunc(urls, func(url string) bool {
-		return slices.ContainsFunc(s.Ledger[url], func(e warehouse.Entry) bool { return e.Status == warehouse.Loaded || e.Request == warehouse.Undone })
+		return slices.ContainsFunc(s.Ledger[url], func(e warehouse.Entry) bool { return !e.SetAside() || e.Request == warehouse.Undone })
 	})
 	if at < 0 {
 		return warehouse.Misconfigured("%s has not loaded %s, so there is nothing to undo: name the file as `penstock status FILE` finds it", s.Settings.Name, strings.Join(urls, " or "))

@@ -80,7 +80,7 @@ func remedy(kind pending.Kind, name string) string {
 	case pending.Audit:
 		return fmt.Sprintf("See the audit's steps: penstock logs %s. To find the file: penstock status --waiting %s. To go on without it: penstock skip FILE", name, name)
 	case pending.Exhausted, pending.Crashed:
-		return "It is retried with fewer files. If that doesn't end it, look for a lock on the table or a slow warehouse."
+		return "It is retried with fewer files, or a smaller slice of one. If that doesn't end it, look for a lock on the table or a slow warehouse."
 	}
 	return fmt.Sprintf("It is retried, and nothing is lost. To find the cause: penstock check. To retry at once: penstock resume %s. If the error names one file: penstock skip FILE", name)
 }

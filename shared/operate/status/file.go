@@ -56,6 +56,9 @@ func whyWaiting(w pending.Waiting, state pending.State) string {
 	if w.Rejects != "" {
 		notes = append(notes, "a retry of this batch's rejects")
 	}
+	if w.Slices != nil {
+		notes = append(notes, w.Slices.String())
+	}
 	if w.Hold != nil {
 		notes = append(notes, oneLine(w.Hold.Reason))
 	}

@@ -263,6 +263,9 @@ func (c *comparison) judge(ctx context.Context, file source.File) (verdict, erro
 	} else if !moved {
 		return notLoaded, nil
 	}
+	if entry.Status == warehouse.Partial {
+		return notLoaded, nil
+	}
 	if entry.Size != file.Size && entry.Stamp != file.Stamp {
 		return changed, nil
 	}

@@ -61,12 +61,16 @@ func compareRows(ctx context.Context, site command.Site, table string) (deep Dee
 func (d *Deep) compare(ctx context.Context, s *shadow.Source, built *shadow.Shadow, locked shadow.Locked) error {
 	_, _, losses := s.Files()
 	setAside := built.SetAside()
+	var inPart status.Files
+	for _, url := range s.InPart() {
+		inPart.Add(url)
+	}
 	for _, kind := range []struct {
 		files status.Files
 		what  string
 	}{
 		{losses.Gone, "gone"}, {losses.Overwritten, "overwritten"}, {losses.Replaced, "replaced by a later version"},
-		{setAside, "refused by today's settings"},
+		{setAside, "refused by today's settings"}, {inPart, "loaded in part"},
 	} {
 		if kind.files.Count > 0 {
 			d.cannotJudge("the rows of %s %s: %s", status.Count(kind.files.Count, "file"), kind.what, kind.files.List())
@@ -80,7 +84,7 @@ func (d *Deep) compare(ctx context.Context, s *shadow.Source, built *shadow.Shad
 		return err
 	}
 	for _, pair := range pairs {
-		if err := d.comparePair(ctx, s.Settings, pair, losses.Count()+setAside.Count > 0); err != nil {
+		if err := d.comparePair(ctx, s.Settings, pair, losses.Count()+setAside.Count+inPart.Count > 0); err != nil {
 			return err
 		}
 	}

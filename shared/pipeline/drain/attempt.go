@@ -24,7 +24,7 @@ const (
 // Reasons for which a file is set aside unread.
 const (
 	reasonSkipped   = "skipped with `penstock skip`"
-	reasonExhausted = "alone in its batch, it exhausted the loader's memory, disk or time three times: split it, or load it with `penstock load`"
+	reasonExhausted = "alone in its batch, it exhausted the loader's memory three times: split it, or load it with `penstock load`"
 )
 
 var (
@@ -42,6 +42,13 @@ type outcome struct {
 	batch      journal.Batch
 	held       bool // some of the work was queued again, to be tried by itself
 	slotWanted bool // another table waits for one of `max_loads`
+
+	// maxRecords was the limit on a lone input, and records is how many the batch read.
+	maxRecords, records int64
+	// overran says that a lone input ran out of time or disk, and quick that the batch used little of its time.
+	overran, quick bool
+	// giveWay says that a file in slices has had the table to itself for long enough.
+	giveWay bool
 }
 
 func (o outcome) committed() bool { return o.batch.Outcome == journal.Committed }
@@ -52,7 +59,9 @@ func (t *turn) watchedAttempt(parent context.Context) (err error) {
 		err = w.explain(ctx, err)
 		t.outcome.slotWanted = w.stop(parent)
 		if t.outcome.attempt != nil {
-			t.outcome.attempt.Blame = w.blames(err)
+			t.outcome.attempt.Blame = errors.Is(err, errOutOfMemory)
+			t.outcome.overran = t.outcome.attempt.Files == 1 && classify(err) == pending.Exhausted && !t.outcome.attempt.Blame
+			t.outcome.records, t.outcome.quick = w.usage(ctx)
 		}
 	}()
 	if err := w.admit(ctx); err != nil {
@@ -74,6 +83,9 @@ func (t *turn) attempt(ctx context.Context, w *watch) (err error) {
 	if len(inputs) == 0 {
 		return nil
 	}
+
+	o.maxRecords = t.machine.sliceLimit(inputs)
+	inputs[0].MaxRecords = o.maxRecords
 
 	label := "penstock-" + pending.NewToken()
 	session, err := d.Connect(ctx, label)
@@ -117,6 +129,7 @@ func (t *turn) attempt(ctx context.Context, w *watch) (err error) {
 
 func (t *turn) limit(ctx context.Context) pending.Limit {
 	limit := pending.Limit{Files: load.MaxFiles, Bytes: maxBatchBytes, AtLeast: t.machine.state.MinFiles, At: t.machine.readyBy(t.drainer.Now())}
+	limit.PassRests = t.machine.state.GiveWay
 	if t.machine.state.MaxFiles > 0 {
 		limit.Files = t.machine.state.MaxFiles
 	}

@@ -32,6 +32,8 @@ type Turn struct {
 	Wait time.Duration `json:"-"`
 	// Failed says that this turn's batch didn't load. The log and `penstock status` say why.
 	Failed bool `json:"failed"`
+	// Stalled says that its input can't be loaded within the limits, and is tried again only after hours.
+	Stalled bool `json:"stalled,omitempty"`
 	// Loaded is present only if this turn committed a batch.
 	Loaded *Loaded `json:"loaded,omitempty"`
 }
@@ -78,6 +80,8 @@ type Pace struct {
 	// Memory, if not zero, says that a process takes one turn at a time and has that many bytes,
 	// so that its death while it reads a lone file counts against the file.
 	Memory int64
+	// Disk, if not zero, is how many bytes a batch may stage. Larger files load in slices.
+	Disk int64
 	// Readers, if not zero, is how many of this process's tables may read files at once.
 	Readers int
 }

@@ -37,6 +37,8 @@ type rig struct {
 	busy             bool
 	labels, ended    []string
 	loaded, setAside []string
+	// left is what the next batch leaves.
+	left []pending.Input
 }
 
 func newRig(t *testing.T, settings string) *rig {
@@ -79,7 +81,9 @@ func (r *rig) Load(ctx context.Context, _ config.Table, inputs []pending.Input, 
 			r.loaded = append(r.loaded, in.URL)
 		}
 	}
-	return journal.Batch{Outcome: journal.Committed}, nil
+	left := r.left
+	r.left = nil
+	return journal.Batch{Outcome: journal.Committed, Left: left}, nil
 }
 
 // add queues files as one manifest, and returns the table's latest drain.
@@ -228,14 +232,16 @@ func TestOnlyAFileToBlameIsSetAside(t *testing.T) {
 	for name, c := range map[string]struct {
 		trouble trouble
 		blamed  bool
+		// held says that it waits by itself, and is loaded after the others.
+		held bool
 	}{
-		"crash while reading":    {die(true), true},
-		"crash in the warehouse": {die(false), false},
-		"endless file":           {outlast(true, 1<<20), true},
-		"stalled network":        {outlast(true, 0), false},
-		"locked table":           {outlast(false, 1<<20), false},
-		"statement time-out":     {fail(warehouse.ErrTimeout), false},
-		"no permission":          {fail(errors.New("denied")), false},
+		"crash while reading":    {die(true), true, false},
+		"crash in the warehouse": {die(false), false, false},
+		"endless file":           {outlast(true, 1<<20), false, true},
+		"stalled network":        {outlast(true, 0), false, true},
+		"locked table":           {outlast(false, 1<<20), false, true},
+		"statement time-out":     {fail(warehouse.ErrTimeout), false, true},
+		"no permission":          {fail(errors.New("denied")), false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "")
@@ -257,6 +263,12 @@ func TestOnlyAFileToBlameIsSetAside(t *testing.T) {
 			if c.blamed {
 				require.Equal(t, []string{"4"}, r.setAside)
 				names = slices.Delete(names, 4, 5)
+			}
+			if c.held {
+				troubles = 8
+				r.clock.Add(int64(time.Hour))
+				r.finish(r.add("a", 0))
+				names = append(slices.Delete(names, 4, 5), "4")
 			}
 			require.Equal(t, names, r.loaded)
 			require.Equal(t, r.labels[0], r.ended[0], "the failed load's session is ended")

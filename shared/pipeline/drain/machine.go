@@ -42,6 +42,7 @@ type machine struct {
 	pace              Pace
 	interval, maxWait time.Duration
 	serverless        bool
+	sliceable         bool
 
 	// state is as it was last read or written, but for History, which changes here first.
 	state pending.State
@@ -110,6 +111,9 @@ func (m *machine) afterFailure(failed step, attempt *pending.Attempt, now time.T
 		recordUnexplained(&m.state.History, *attempt, unexplained.Together)
 	}
 	recordFailure(&m.state.History, failed.kind, failed.err, now)
+	if failed.kind == pending.Exhausted && m.state.Stalls >= tableStalls {
+		return waitFor(pending.Stalled, m.pace.longWait(now.Sub(m.state.Failure.Since)))
+	}
 	count := m.state.Failure.Count
 	if count > 5 && m.interval > 0 && m.serverless {
 		return waitFor(pending.Retry, m.nextTick(now).Sub(now))
@@ -127,6 +131,7 @@ func (m *machine) recordSuccess(o outcome, reported bool) {
 	if reported {
 		h.LastBatch = o.started
 	}
+	m.recordSlice(o)
 	h.MaxFiles *= 2
 	if h.MaxFiles >= load.MaxFiles || !o.work.More {
 		h.MaxFiles = 0

@@ -47,6 +47,8 @@ func (t *turn) add(ctx context.Context, b journal.Batch) {
 		case file.Status == journal.Loaded:
 			files++
 			loaded.Bytes += file.Size
+		case file.Status == journal.InPart:
+			t.log.InfoContext(ctx, "slice loaded", "batch", b.ID, "file", file.URL, "progress", file.Reason)
 		case file.Status == journal.SetAside && file.Earlier == "": // a repeat must not raise the alarm again
 			setAside++
 		}

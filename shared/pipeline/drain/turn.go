@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/state/pending"
 )
 
@@ -91,7 +92,7 @@ func (t *turn) check(ctx context.Context) (step, error) {
 		recordFailure(&m.state.History, pending.Settings, errReplaceMode, d.Now())
 		return step{phase: abandoning}, nil
 	}
-	t.table, m.interval = table, table.Interval
+	t.table, m.interval, m.sliceable = table, table.Interval, load.Sliceable(table)
 	m.state.ForgetFuture(d.Now(), m.interval)
 	oldest, err := t.oldest(ctx)
 	if err == nil && oldest == nil {
@@ -115,6 +116,9 @@ func (t *turn) finish(ctx context.Context) step {
 		t.outcome.held, err = t.holdBack(ctx)
 	}
 	if err == nil {
+		err = t.putBack(ctx)
+	}
+	if err == nil {
 		err = t.drainer.Queue.Finish(ctx, t.outcome.work)
 	}
 	if err != nil {
@@ -134,6 +138,14 @@ func (t *turn) fail(ctx context.Context, failed step) (step, error) {
 		return step{}, errors.Join(ctx.Err(), t.save(ctx, noChange))
 	}
 	t.out.Failed = true
+	if t.outcome.overran {
+		t.machine.recordOverrun(t.outcome)
+	}
+	if t.machine.stalled(t.outcome) {
+		if err := t.holdStalled(ctx, failed.err); err != nil {
+			return step{}, err
+		}
+	}
 	next := t.machine.afterFailure(failed, t.outcome.attempt, t.drainer.Now())
 	failure := *t.machine.state.Failure
 	if failure.Kind == pending.Audit { // its message is the user's, and may quote a record

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"runtime/metrics"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/penstock/penstock/shared/load"
@@ -17,9 +16,6 @@ const (
 	// excessiveMemory is twice what any load should need. A shared process that dies with less in
 	// use was killed for some other reason than its file.
 	excessiveMemory = 512 << 20
-	// A file is slow by its own fault only if it was being read at one of these rates or better.
-	healthyBytesPerSecond   = 1 << 20
-	healthyRecordsPerSecond = 1000
 	// gateTimeout is how long a table that waits on the warehouse or the network keeps others from reading.
 	gateTimeout  = time.Second
 	stallTimeout = 10 * time.Minute
@@ -47,14 +43,15 @@ type watch struct {
 	stopped   chan struct{}
 	running   sync.WaitGroup
 
-	mu           sync.Mutex
-	slot         *pending.Slot
-	inGate       bool
-	isolated     bool
-	began        time.Time
-	activity     load.Progress
-	progressed   time.Time
-	readingSince time.Time
+	mu         sync.Mutex
+	slot       *pending.Slot
+	inGate     bool
+	isolated   bool
+	began      time.Time
+	activity   load.Progress
+	progressed time.Time
+	// records is the most that any pass has read.
+	records int64
 }
 
 func startWatch(ctx context.Context, d *Drainer, t Turn, leaseExpires time.Time) (context.Context, *watch) {
@@ -110,9 +107,7 @@ func (w *watch) report(a load.Progress) {
 	if a != w.activity {
 		w.progressed = time.Now()
 	}
-	if a.Reading && !w.activity.Reading {
-		w.readingSince = time.Now()
-	}
+	w.records = max(w.records, a.Records)
 	w.activity = a
 }
 
@@ -195,21 +190,12 @@ func (w *watch) explain(ctx context.Context, err error) error {
 	return err
 }
 
-// blames says whether err was the doing of the files, and not of the network or the warehouse.
-func (w *watch) blames(err error) bool {
+// usage says how many records the batch read, and whether twice as many would still have left it time to spare.
+func (w *watch) usage(ctx context.Context) (records int64, quick bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	a, took := w.activity, time.Since(w.began)
-	switch {
-	case errors.Is(err, errOutOfMemory):
-		return true
-	case errors.Is(err, syscall.ENOSPC):
-		return w.d.Pace.Memory > 0
-	case errors.Is(err, errOutOfTime):
-		healthy := float64(a.Bytes) >= healthyBytesPerSecond*took.Seconds() || float64(a.Records) >= healthyRecordsPerSecond*took.Seconds()
-		return a.Reading && healthy && time.Since(w.progressed) < took/4 && time.Since(w.readingSince) > took/2
-	}
-	return false
+	deadline, limited := ctx.Deadline()
+	return w.records, !limited || 3*time.Since(w.began) < time.Until(deadline)
 }
 
 // stop frees what admit took, and says whether another table wants the slot.

@@ -1,7 +1,11 @@
 // Package journal keeps, in the state store, what each batch did and what it set aside.
 package journal
 
-import "time"
+import (
+	"time"
+
+	"github.com/penstock/penstock/shared/state/pending"
+)
 
 // Batch is the record of one attempt to load some files into one table. It holds no record's values.
 type Batch struct {
@@ -35,6 +39,16 @@ type Batch struct {
 	Steps    []Step   `json:"steps,omitempty"`
 	// Others are the batches that the same load made of a snapshot's other sets. They are stored by themselves.
 	Others []Batch `json:"-"`
+	// Left is what the next batch must load: the rest of a file that is too large for one, and the files behind it.
+	Left []pending.Input `json:"-"`
+}
+
+// AllLeft is Left, with that of the Others.
+func (b Batch) AllLeft() (left []pending.Input) {
+	for _, batch := range b.All() {
+		left = append(left, batch.Left...)
+	}
+	return left
 }
 
 // Outcome is how a batch ended.
@@ -103,6 +117,7 @@ const (
 	Loaded   FileStatus = "loaded"
 	Repeat   FileStatus = "repeat" // the ledger had it already
 	SetAside FileStatus = "set aside"
+	InPart   FileStatus = "in part" // the batch had a slice of it, and others follow
 	// Unreadable files are left out of the batch, and must be given to a later one.
 	Unreadable FileStatus = "unreadable"
 	// Waiting files are left out likewise, until the rest of their set is there.

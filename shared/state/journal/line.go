@@ -54,7 +54,7 @@ func sameCommon(a, b *Reject) bool {
 	x, y := &a.Origin, &b.Origin
 	return a.Batch == b.Batch && a.File == b.File && a.WholeFile == b.WholeFile && a.Unconfirmed == b.Unconfirmed &&
 		x.Digest == y.Digest && x.Size == y.Size && x.Arrival.Equal(y.Arrival) && x.Rank.Equal(y.Rank) &&
-		x.Revision == y.Revision && x.Unlisted == y.Unlisted && maps.Equal(x.Captures, y.Captures)
+		x.Revision == y.Revision && x.Unlisted == y.Unlisted && x.Slice == y.Slice && maps.Equal(x.Captures, y.Captures)
 }
 
 func appendFields(line []byte, fields []record.Field) []byte {

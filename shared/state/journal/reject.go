@@ -52,6 +52,17 @@ type Origin struct {
 	DecimalComma bool           `json:"decimal_comma,omitempty"`
 	// Unlisted is set where the reject of a whole file stands in for a lost list of its records.
 	Unlisted Unlisted `json:"unlisted,omitempty"`
+	// Slice takes the place of Digest if the file was loaded in slices.
+	Slice *Slice `json:"slice,omitempty"`
+}
+
+// Slice is the part of a file that one batch read.
+type Slice struct {
+	Stamp string `json:"stamp"`
+	// It begins at From, after so many Records. End is the Start of the first record that it lacks.
+	From    record.Place `json:"from"`
+	Records int64        `json:"records"`
+	End     int64        `json:"end"`
 }
 
 // Unlisted says how to load rejects of which only the file is known.

@@ -12,6 +12,9 @@ func (s *State) ForgetFuture(now time.Time, interval time.Duration) {
 	if s.Waiting != "" {
 		limit = limit.Add(interval)
 	}
+	if s.Waiting == Stalled {
+		limit = limit.Add(longestHold)
+	}
 	if s.Expires.After(limit) {
 		s.Lease, s.Waiting, s.Due = Lease{}, "", time.Time{}
 	}

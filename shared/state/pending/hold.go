@@ -6,7 +6,7 @@ import (
 )
 
 // longestHold is more than any input is held for. A later time comes from a wrong clock.
-const longestHold = time.Hour
+const longestHold = 9 * time.Hour
 
 // AnyTime is when every manifest is ready, held or not.
 var AnyTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -18,6 +18,8 @@ type Hold struct {
 	Since  time.Time `json:"since"`
 	// ForSet says that nothing is wrong with the file, which waits for the rest of its set.
 	ForSet bool `json:"for_set,omitempty"`
+	// Stalled says that it runs out of time or disk, however small its batch is made.
+	Stalled bool `json:"stalled,omitempty"`
 }
 
 // Held says whether the manifest's inputs wait by themselves.

@@ -22,6 +22,10 @@ type Input struct {
 	Deleted bool `json:"deleted,omitempty"`
 	// Hold is set if the input has had its turn, and is to be tried again.
 	Hold *Hold `json:"hold,omitempty"`
+	// Slices is set for the rest of a file that is loaded in part.
+	Slices *Slices `json:"slices,omitempty"`
+	// MaxRecords, unless zero, is the most that this batch may read of the file.
+	MaxRecords int64 `json:"-"`
 	// Rejects names a batch whose rejects are to be retried. The other fields are then unused.
 	Rejects string `json:"rejects,omitempty"`
 	// Confirmed goes with Rejects, and says that a person wants the set applied, however much it removes.
@@ -31,5 +35,11 @@ type Input struct {
 // Name is the input's URL, or the batch whose rejects it retries.
 func (in Input) Name() string { return cmp.Or(in.Rejects, in.URL) }
 
-// awaitsParent says that the input is a retry that the pipeline asked for by itself.
-func (in Input) awaitsParent() bool { return in.Rejects != "" && in.Hold != nil }
+// IsStalled says that the input was held because no batch could be made small enough for it.
+func (in Input) IsStalled() bool { return in.Hold != nil && in.Hold.Stalled }
+
+// goesAlone says that the input is a batch of its own. So are rejects that await a parent, so that
+// newer ones never prolong their wait.
+func (in Input) goesAlone() bool {
+	return in.Slices != nil || in.IsStalled() || in.Rejects != "" && in.Hold != nil
+}

@@ -51,6 +51,12 @@ type History struct {
 	Orphans []string `json:"orphans,omitempty"`
 	// MaxFiles, if not zero, keeps batches small after a time-out or a crash.
 	MaxFiles int `json:"max_files,omitempty"`
+	// MaxRecords, if not zero, does the same for the slices of a lone file.
+	MaxRecords int64 `json:"max_records,omitempty"`
+	// Stalls counts the batches, since the last commit, that ran out of time or disk and could have been no smaller.
+	Stalls int `json:"stalls,omitempty"`
+	// GiveWay has the next batch pass over the files that are loaded in part.
+	GiveWay bool `json:"give_way,omitempty"`
 	// MinFiles, if not zero, has a batch that fails unexplained take more files, to tell a bad file from a sick table.
 	MinFiles int      `json:"min_files,omitempty"`
 	Suspect  *Suspect `json:"suspect,omitempty"`
@@ -68,6 +74,7 @@ const (
 	Busy     Reason = "busy"
 	MaxLoads Reason = "max_loads"
 	Retry    Reason = "retry"
+	Stalled  Reason = "stalled"
 )
 
 // Skip asks that a file, or a retry of a batch's rejects, be set aside unread.
@@ -88,7 +95,7 @@ type Attempt struct {
 	Blame bool `json:"blame,omitempty"`
 }
 
-// Suspect is an input that, alone in its batch, has exhausted memory or time.
+// Suspect is an input that, alone in its batch, has exhausted memory.
 type Suspect struct {
 	Input   string `json:"input"`
 	Strikes int    `json:"strikes"`

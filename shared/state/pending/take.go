@@ -31,6 +31,8 @@ type Limit struct {
 	AtLeast int
 	// At is the time by which held inputs must be due.
 	At time.Time
+	// PassRests leaves out the files that are loaded in part.
+	PassRests bool
 }
 
 func (l Limit) exceeded(files int, bytes int64) bool {
@@ -61,6 +63,10 @@ func (q *Queue) Take(ctx context.Context, table string, limit Limit) (Work, erro
 		if !m.Ready(limit.At) {
 			continue
 		}
+		if limit.PassRests && m.IsRest() {
+			work.More = true
+			continue
+		}
 		if limit.exceeded(taken.Files+1, taken.Bytes+1) {
 			work.More = true
 			break
@@ -85,8 +91,7 @@ func (q *Queue) Take(ctx context.Context, table string, limit Limit) (Work, erro
 		}
 		for n, input := range contents[i] {
 			bytes += input.Size
-			// Rejects that await a parent are a batch of their own, so that newer ones never prolong their wait.
-			apart := len(work.Inputs) > 0 && limit.AtLeast == 0 && (input.awaitsParent() || work.Inputs[0].awaitsParent())
+			apart := len(work.Inputs) > 0 && limit.AtLeast == 0 && (input.goesAlone() || work.Inputs[0].goesAlone())
 			if apart || limit.exceeded(len(work.Inputs)+1, bytes) {
 				if n > 0 {
 					work.manifests, work.rest = append(work.manifests, m), contents[i][n:]

@@ -30,6 +30,9 @@ func (f *Space) Reserve(size int64) (int64, error) {
 		}
 		f.file, f.named = file, os.Remove(file.Name()) != nil
 	}
+	if err := take(size); err != nil {
+		return 0, noRoom(err)
+	}
 	f.size += size
 	return f.size - size, nil
 }
@@ -82,6 +85,7 @@ func (f *Space) Close() {
 	if f.named {
 		_ = os.Remove(f.file.Name())
 	}
+	taken.Add(-f.size)
 	f.file, f.size = nil, 0
 }
 

@@ -34,6 +34,8 @@ type Memory struct {
 	Due       []string `json:"due,omitempty"`
 	// Settings let a rebuild tell what the files gave earlier from what others wrote.
 	Settings Settings `json:"settings,omitempty"`
+	// Bookmarks say how to go on with the files that are loaded in part.
+	Bookmarks []record.Bookmark `json:"bookmarks,omitempty"`
 	// Replaced is the number of the batch that last replaced all rows.
 	Replaced int64 `json:"replaced,omitempty"`
 }
