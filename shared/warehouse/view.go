@@ -62,6 +62,9 @@ func (w *Warehouse) Inspect(ctx context.Context, targets ...config.TableName) (*
 	if err := w.describe(ctx, view); err != nil {
 		return nil, err
 	}
+	if err := w.checkNotRenamed(ctx, view); err != nil {
+		return nil, err
+	}
 	return w.follow(ctx, view)
 }
 

@@ -267,3 +267,20 @@ func TestReplacingARoutedFeedEmptiesAllItsTables(t *testing.T) {
 		r.Want(rows, "2|2|2|0|0")
 	})
 }
+
+func TestARenamedRoutedFeedDoesNotLoadItsFilesAgain(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		feed, file := routed(r, "route: type"), r.File("a.json", `{"type":"a"}`, `{"n":1}`)
+		r.Load(feed, file)
+		renamed := feed
+		renamed.Name.Table = "new_{route}"
+		r.Exec("ALTER TABLE $.ev_a RENAME TO new_a", "ALTER TABLE $.ev_other RENAME TO new_other")
+		_, err := r.Try(renamed, file)
+		require.ErrorContains(t, err, "can't follow a rename")
+		r.Want("SELECT n FROM $.new_other", "1")
+
+		r.Exec("DROP TABLE $.new_a", "DROP TABLE $.new_other")
+		r.Load(renamed, file)
+		wantTables(r, "new_a", "new_other")
+	})
+}

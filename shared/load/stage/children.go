@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/read/mapping"
@@ -55,6 +54,8 @@ type splitter struct {
 	json    nested.Reader
 	names   nested.NameCache[string]
 	element record.Record
+	// lastKeys are the last element's, which the next probably has too.
+	lastKeys []elementKey
 	// set and lacked are as in array.
 	set, lacked bool
 
@@ -151,13 +152,26 @@ func (s *splitter) read(element []byte) {
 		fields = append(fields, record.Field{Name: config.ValueField, Value: s.json.Value(element)})
 	} else {
 		for member := nested.Walk(element); member.Next(); {
-			fields = append(fields, record.Field{Name: s.name(member.Key), Value: s.json.Value(member.Value)})
+			fields = append(fields, record.Field{Name: s.nameAt(len(fields), member.Key), Value: s.json.Value(member.Value)})
 		}
 	}
 	s.element.Fields, s.element.Broken = fields, nil
 	if s.json.Unpaired {
 		s.element.Broken = &record.Fault{Reason: nested.UnpairedReason}
 	}
+}
+
+type elementKey struct{ quoted, name string }
+
+func (s *splitter) nameAt(place int, quoted []byte) string {
+	if place < len(s.lastKeys) && s.lastKeys[place].quoted == string(quoted) {
+		return s.lastKeys[place].name
+	}
+	name := s.name(quoted)
+	if !s.json.Unpaired && place <= len(s.lastKeys) {
+		s.lastKeys = append(s.lastKeys[:place], elementKey{string(quoted), name})
+	}
+	return name
 }
 
 // name gives a closing underscore to a member that has the name of a link.
@@ -216,8 +230,7 @@ func (s *splitter) hold(in *slot, value record.Value) {
 
 func (s *splitter) addRow() {
 	e := s.worker.encoder
-	var digits [20]byte
-	e.row, s.fault = s.array.links.append(e.row, s.parent, strconv.AppendInt(digits[:0], int64(s.index), 10))
+	e.row, s.fault = s.array.links.append(e.row, s.parent, s.index)
 	s.worker.tallyRow(false)
 	s.markers += e.markers
 	s.rescued = append(s.rescued, e.rescuer.slots...)

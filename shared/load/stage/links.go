@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 
@@ -22,7 +23,8 @@ type link struct {
 	*column
 	// key is the parent's column, and nil for the index.
 	key *column
-	// converter is nil where the parent's encoded value will do.
+	// given is the type that the value comes in. converter is nil where that is the column's.
+	given     coltype.Type
 	converter *coltype.Encoder
 }
 
@@ -77,8 +79,8 @@ func (l *layout) addLink(key *column) (_ link, err error) {
 		c.Column = wanted
 	}
 	c.own, c.provisional, c.role = true, false, "link"
-	made := link{column: c, key: key}
-	if key == nil || !key.provisional && c.Type.String() != key.Type.String() {
+	made := link{column: c, key: key, given: wanted.Type}
+	if (key == nil || !key.provisional) && c.Type.String() != made.given.String() {
 		made.converter, err = coltype.NewEncoder(c.Type, coltype.Options{Limits: l.limits})
 	}
 	return made, err
@@ -97,24 +99,24 @@ func (all links) names() []string {
 }
 
 // append adds the links' values to an element's row.
-func (all links) append(row []byte, parent *encoder, index []byte) ([]byte, *record.Fault) {
+func (all links) append(row []byte, parent *encoder, index int) ([]byte, *record.Fault) {
 	for _, l := range all {
 		start := len(row)
 		row = startValue(row, l.index)
-		if l.converter == nil {
-			row, _ = endValue(append(row, parent.value(l.key)...), start)
-			continue
+		if l.key == nil {
+			row = binary.BigEndian.AppendUint32(row, uint32(index))
+		} else {
+			row = append(row, parent.value(l.key)...)
 		}
-		text := index
-		if l.key != nil {
-			text = coltype.AppendText(nil, l.key.Type, parent.value(l.key))
+		if l.converter != nil {
+			text := coltype.AppendText(nil, l.given, row[start+valueHeader:])
+			converted, err := l.converter.Append(row[:start+valueHeader], record.Value{Kind: record.Cell, Text: text}, new(coltype.Reading))
+			if err != nil {
+				return row[:start], &record.Fault{Column: l.Name, Value: string(text), Reason: err.Error()}
+			}
+			row = converted
 		}
-		var reading coltype.Reading
-		converted, err := l.converter.Append(row, record.Value{Kind: record.Cell, Text: text}, &reading)
-		if err != nil {
-			return row[:start], &record.Fault{Column: l.Name, Value: string(text), Reason: err.Error()}
-		}
-		row, _ = endValue(converted, start)
+		row, _ = endValue(row, start)
 	}
 	return row, nil
 }
