@@ -8,6 +8,7 @@ import (
 	"github.com/penstock/penstock/shared/state/erasure"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/warehouse"
+	"github.com/penstock/penstock/shared/warehouse/session"
 )
 
 // Emptied says whether a table has no rows, though its files gave some and none can have removed them all.
@@ -47,6 +48,9 @@ func (r *reconciliation) noteEmptied(ctx context.Context, view *warehouse.View, 
 		return nil
 	}
 	emptied, err := r.loader.Emptied(ctx, r.table, view, summary.Recent)
+	if session.Code(err) == "42501" { // appending needs no right to read the table
+		return nil
+	}
 	if emptied {
 		r.alert("the table was found empty, though its ledger has loaded files, which are not loaded twice: to bring their rows back, run `penstock rebuild %s`",
 			shellWord(r.table.Name.String()))
