@@ -21,6 +21,7 @@ const (
 	Summaries   = "summaries/"    // each table's recent batches
 	Rejects     = "rejects/"      // each batch's rejects, open or closed
 	OpenRejects = "open-rejects/" // which of those are open
+	Dismissed   = "dismissed/"    // where dismissed rejects are in their files
 	Sightings   = "sightings/"    // when files with a future modification time were first seen
 	Runs        = "runs/"         // that a `penstock run` is alive
 	Waits       = "waits/"        // what each table's load waits for in the warehouse

@@ -75,6 +75,11 @@ func (j *Journal) OldestRejects(ctx context.Context, table string, limit int) (s
 // Dismiss closes rejects unloaded: all of a set's, or with a file's URL only that file's. It returns
 // how many records and whole files it closed. They stay stored until their batch expires.
 func (j *Journal) Dismiss(ctx context.Context, table string, set RejectSet, url string) (records, files int64, err error) {
+	if set.Records > 0 {
+		if err := j.keepPlaces(ctx, table, set.Batch); err != nil {
+			return 0, 0, err
+		}
+	}
 	if url == "" {
 		return set.Records, set.Files, j.store.Delete(ctx, key(state.OpenRejects, table, set.Batch))
 	}
@@ -115,7 +120,11 @@ func (j *Journal) Rejects(ctx context.Context, table, batch string) iter.Seq2[Re
 }
 
 func (j *Journal) readRejects(ctx context.Context, table string, set RejectSet, yield func(Reject) bool) error {
-	body, _, err := j.store.Open(ctx, rejectsKey(table, set.Batch))
+	return j.readList(ctx, rejectsKey(table, set.Batch), set, yield)
+}
+
+func (j *Journal) readList(ctx context.Context, key string, set RejectSet, yield func(Reject) bool) error {
+	body, _, err := j.store.Open(ctx, key)
 	source := &watchedReader{Reader: body}
 	failed := func(err error) error { // a failure of the store itself may pass
 		if source.failure == nil {

@@ -46,14 +46,16 @@ func (j *Journal) salvage(ctx context.Context, table, id string) (Batch, error) 
 	return b, err
 }
 
-// StoredRejects names the batches whose rejects are stored, open or closed.
+// StoredRejects names the batches whose rejects are stored, open or closed, or were dismissed.
 func (j *Journal) StoredRejects(ctx context.Context, table string) (map[string]bool, error) {
-	batches, folder := map[string]bool{}, state.Folder(state.Rejects, table)
-	for object, err := range j.store.List(ctx, folder, "") {
-		if err != nil {
-			return nil, err
+	batches := map[string]bool{}
+	for _, folder := range []string{state.Folder(state.Rejects, table), state.Folder(state.Dismissed, table)} {
+		for object, err := range j.store.List(ctx, folder, "") {
+			if err != nil {
+				return nil, err
+			}
+			batches[strings.TrimSuffix(strings.TrimPrefix(object.Key, folder), rejectsSuffix)] = true
 		}
-		batches[strings.TrimSuffix(strings.TrimPrefix(object.Key, folder), rejectsSuffix)] = true
 	}
 	return batches, nil
 }
@@ -143,23 +145,6 @@ func (j *Journal) moveSet(ctx context.Context, set RejectSet, from, to string) e
 	return j.store.Delete(ctx, key(state.OpenRejects, from, set.Batch), rejectsKey(from, set.Batch))
 }
 
-// copyRejects copies none if there are none, or they are damaged.
-func (j *Journal) copyRejects(ctx context.Context, batch, from, to string) (failure error) {
-	var packer Packer
-	defer packer.Close()
-	err := j.readRejects(ctx, from, RejectSet{Batch: batch}, func(r Reject) bool {
-		failure = packer.Add(r)
-		return failure == nil
-	})
-	if errors.Is(err, ErrRejectsLost) {
-		return nil
-	}
-	if err := errors.Join(err, failure); err != nil {
-		return err
-	}
-	packed, err := packer.Finish()
-	if packed != nil {
-		_, err = j.store.Put(ctx, rejectsKey(to, batch), packed, store.Condition{})
-	}
-	return err
+func (j *Journal) copyRejects(ctx context.Context, batch, from, to string) error {
+	return j.copyList(ctx, from, batch, rejectsKey(to, batch), func(r Reject) Reject { return r })
 }
