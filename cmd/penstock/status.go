@@ -50,7 +50,7 @@ name, show only that table; given a file, what became of it. Exits with 3 when a
 			return err
 		}
 		if len(args) == 0 {
-			report.Unmatched = o.Strays(ctx)
+			report.Unmatched, report.UnmatchedAmong = o.Strays(ctx)
 		}
 		if a.json {
 			err = a.printJSON(report)

@@ -7,28 +7,26 @@ import (
 	"github.com/penstock/penstock/shared/operate/status"
 )
 
-// `status` must stay quick, so it looks at only so much of the source. `verify` looks at all of it.
-const (
-	straySample = 5000
-	strayTime   = 3 * time.Second
-)
+// strayTime keeps `status` quick. `verify` looks at all of the source.
+const strayTime = 2 * time.Second
 
-// Strays finds files that no table takes. It says nothing of a source that it can't list.
-func (o *Operator) Strays(ctx context.Context) (strays status.Files) {
+// Strays finds files that no table takes. If time runs out, it says how many it has looked at.
+// It says nothing of a source that it can't list.
+func (o *Operator) Strays(ctx context.Context) (strays status.Files, stoppedAfter int) {
 	if o.Config.Source == "" || len(o.Config.Rules) == len(o.recalled) || o.configFlags.Source != "" && o.configFlags.Source != o.Config.Source {
-		return strays
+		return strays, 0
 	}
 	ctx, cancel := context.WithTimeout(ctx, strayTime)
 	defer cancel()
 	isStray, seen := o.Pipeline.Router.Strays(), 0
 	for file, err := range o.Pipeline.Files.List(ctx, o.Config.Source) {
-		seen++
-		if seen > straySample || ctx.Err() != nil {
-			break
+		if ctx.Err() != nil {
+			return strays, seen
 		}
+		seen++
 		if err == nil && isStray(file) {
 			strays.Add(o.ShortName(file.URL))
 		}
 	}
-	return strays
+	return strays, 0
 }

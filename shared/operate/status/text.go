@@ -23,6 +23,8 @@ type Report struct {
 	Unlisted []string `json:"unlisted,omitempty"`
 	// Unmatched are files in the source that no table takes.
 	Unmatched Files `json:"unmatched,omitzero"`
+	// UnmatchedAmong, unless 0, is how many files were looked at, of a source that has more.
+	UnmatchedAmong int `json:"unmatched_among,omitempty"`
 }
 
 // NeedsPerson says whether anything won't recover by itself.
@@ -38,6 +40,8 @@ func (r Report) Write(w io.Writer, now time.Time) {
 	}
 	if r.Unmatched.Count > 0 {
 		fmt.Fprintf(w, "No table matches %s, such as %s. To see more: penstock verify\n%s\n\n", Count(r.Unmatched.Count, "file"), Printable(r.Unmatched.Names[0]), StrayAdvice)
+	} else if r.UnmatchedAmong > 0 {
+		fmt.Fprintf(w, "Each of the source's first %s has a table. To look at the rest: penstock verify\n\n", Count(r.UnmatchedAmong, "file"))
 	}
 	if len(r.Tables) == 0 {
 		fmt.Fprintln(w, "No table has been loaded here yet. Start with `penstock load` or `penstock run`.")
