@@ -72,6 +72,8 @@ func (p *Pipeline) addFunctions() (err error) {
 	p.Upkeep, err = p.function("Upkeep", awslambda.FunctionProps{
 		Description: new("Restarts stalled tables, reports health, and does the daily work"),
 		Role:        p.LoaderRole, MemorySize: new(1024.0), Timeout: duration(longestTimeout),
+		// A rebuild stages the batches that the merge function did.
+		EphemeralStorageSize: awscdk.Size_Gibibytes(new(10.0)),
 	})
 	return err
 }

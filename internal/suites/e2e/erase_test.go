@@ -1,37 +1,23 @@
 package e2e
 
 import (
-	"encoding/json"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/penstock/penstock/shared/load"
-	"github.com/penstock/penstock/shared/operate/command"
-	"github.com/penstock/penstock/shared/operate/erase"
-	"github.com/penstock/penstock/shared/pipeline/deployed"
 )
 
 // The value that is erased is private, so the last step looks for it in the logs and the executions' history.
 func (s *stack) erasePerson(t *testing.T) {
-	run := func(column, value string) (reply command.Reply) {
-		request, err := json.Marshal(erase.Request{Table: "public.clicks", Erasing: load.Erasing{Where: []load.Equality{{Column: column, Value: value}}}})
-		require.NoError(t, err)
-		s.runJob(t, deployed.Job{Name: erase.Person.Name, Request: request}, &reply)
-		return reply
-	}
+	cli := s.laptop(t)
 	s.announce(t, s.landClick("to-erase.csv"))
 	s.settle(t)
 	last := len(s.clicks) - 1
 	page := s.clicks[last]
-	require.True(t, run("n", page).Misconfigured)
-
-	reply := run("page", page)
-	require.Empty(t, reply.Error)
-	var erased load.Erased
-	require.NoError(t, json.Unmarshal(reply.Report, &erased))
-	require.Equal(t, []load.RemovedRows{{Table: "public.clicks", Rows: 1}}, erased.Removed)
+	require.NotContains(t, cli.run(2, "erase", "public.clicks", "--where", "n="+page, "--yes"), private)
+	receipt := cli.run(0, "erase", "public.clicks", "--where", "page="+page, "--yes")
+	require.Contains(t, receipt, "1 row of public.clicks")
+	require.NotContains(t, receipt, private)
 
 	// Her later record is filtered, and the other takes her place in the model.
 	s.announce(t, s.Land(s.bucket, s.prefix+"clicks/erased-again.csv", []byte("page,n\n"+page+",2\n"+page+"-other,1\n")))

@@ -1,37 +1,36 @@
 package e2e
 
 import (
-	"context"
+	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/penstock/penstock/internal/testkit/testdb"
-	"github.com/penstock/penstock/shared/operate/command"
-	"github.com/penstock/penstock/shared/operate/rebuild"
-	"github.com/penstock/penstock/shared/operate/verify"
-	"github.com/penstock/penstock/shared/pipeline/deployed"
 )
 
 // verifyAndRebuild leaves the rows as the model has them, which is checked after each step.
 func (s *stack) verifyAndRebuild(t *testing.T) {
 	const table = "public.orders"
-	inStack := command.Place{Notify: func(string) {}, Invoke: func(_ context.Context, job deployed.Job, reply *command.Reply) error {
-		s.runJob(t, job, reply)
-		return nil
-	}}
-	files, err := verify.Files.Run(t.Context(), inStack, verify.FilesRequest{Tables: []string{table}})
-	require.NoError(t, err)
-	require.False(t, files.Differs(), "%+v", files)
-	require.Positive(t, files.Tables[0].Loaded)
+	cli := s.laptop(t)
+	// A shadow loads a file that has grown in two batches.
+	var grown []byte
+	for id := 901; id <= 902; id++ {
+		s.orders[id], grown = fmt.Sprintf("%d|%s", id, private), fmt.Appendf(grown, `{"id":%d,"v":1,"note":"%s"}`+"\n", id, private)
+		s.announce(t, s.Land(s.bucket, s.prefix+"orders/grown.json", grown))
+		s.idle(t)
+	}
+	s.announce(t, s.Land(s.bucket, s.prefix+"orders/junk.json", []byte(`{"id":2,"v":999999,"note":"junk"}`)))
+	s.idle(t)
+	require.Contains(t, cli.run(0, "verify", table), "No difference")
 
+	// With so little time, each call stops after one batch.
+	defer s.Function("upkeep").SetTimeout(s.Function("upkeep").SetTimeout(5 * time.Minute))
 	testdb.Exec(t, s.database, "DELETE FROM public.orders WHERE id = 1")
-	deep, err := verify.Rows.Run(t.Context(), inStack, table)
-	require.NoError(t, err)
-	require.Equal(t, []string{"id=1"}, deep.Tables[0].Missing.Names)
-
-	report, err := rebuild.Run.Run(t.Context(), inStack, rebuild.Request{Table: table})
-	require.NoError(t, err)
-	require.False(t, report.Refused, "%+v", report)
-	require.EqualValues(t, 1, report.Swapped[0].Inserted)
+	require.Contains(t, cli.run(3, "verify", table, "--deep"), "Missing from public.orders: 1 row\n    id=1\n")
+	require.Contains(t, cli.run(2, "rebuild", table), "--yes")
+	rebuilt := cli.run(0, "rebuild", table, "--without", "orders/junk.json", "--yes")
+	require.Contains(t, rebuilt, "left to read")
+	require.Contains(t, rebuilt, "1 row inserted, 1 updated, 0 deleted")
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/penstock/penstock/shared/warehouse"
 )
 
-// turnTime is how long a function starts new work. It leaves most of Lambda's 15 minutes for the last piece.
-const turnTime = time.Minute
+// lastPiece is the time that a function keeps for the last piece of work that it starts. Lambda gives it 15 minutes in all.
+const lastPiece = 14 * time.Minute
 
 // Command is a piece of work. Its request and report must survive JSON, and it must be safe to repeat.
 type Command[Request, Report any] struct {
@@ -71,7 +71,11 @@ func (c Command[Request, Report]) Serve(ctx context.Context, p *pipeline.Pipelin
 	if err := json.Unmarshal(payload, &request); err != nil {
 		return Reply{Error: "the request can't be read: use the same version of Penstock as is deployed"}
 	}
-	report, err := c.Do(ctx, Site{Pipeline: p, Deployed: true, Until: time.Now().Add(turnTime)}, request)
+	site := Site{Pipeline: p, Deployed: true}
+	if deadline, ok := ctx.Deadline(); ok {
+		site.Until = deadline.Add(-lastPiece)
+	}
+	report, err := c.Do(ctx, site, request)
 	if unfinished, ok := errors.AsType[*Unfinished](err); ok {
 		return Reply{Unfinished: unfinished.Progress}
 	}
