@@ -165,6 +165,7 @@ func (s *selection) pickPieces() {
 // summarize adds up the batch as it stands.
 func (s *selection) summarize(staged *staged) *summary {
 	sum := &summary{}
+	sum.entries, sum.files = slices.Grow(sum.entries, len(s.pieces)), slices.Grow(sum.files, len(s.files))
 	for _, f := range s.files {
 		if f.unread() {
 			f.summarizeUnread(sum)

@@ -13,7 +13,8 @@ var plainExtension = regexp.MustCompile(`^\.[A-Za-z]\w*$`)
 // splitRotated takes apart app.log.1 and app.log-20260304, and the same with the number before an extension.
 // The number is empty for any other name.
 func splitRotated(name string) (stem, separator, number, extension string) {
-	if extension = filepath.Ext(name); !plainExtension.MatchString(extension) {
+	extension = filepath.Ext(name)
+	if !plainExtension.MatchString(extension) {
 		extension = ""
 	}
 	name = strings.TrimSuffix(name, extension)

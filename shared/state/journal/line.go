@@ -31,7 +31,8 @@ func (e *lineEncoder) encode(r *Reject) ([]byte, error) {
 		}
 		e.head = bytes.TrimSuffix(whole, []byte("}}")) // Origin is the last field
 	}
-	line := append(e.line[:0], e.head...)
+	line := e.line[:0]
+	line = append(line, e.head...)
 	line = appendNumber(line, `"ordinal":`, r.Origin.Ordinal)
 	line = appendNumber(line, `"start":`, r.Origin.Start)
 	line = appendNumber(line, `"part":`, int64(r.Origin.Part))
@@ -46,8 +47,9 @@ func (e *lineEncoder) encode(r *Reject) ([]byte, error) {
 	line = appendFlag(line, `"missing_parent":`, r.MissingParent)
 	line = appendText(line, `"value":`, r.Value)
 	line = appendText(line, `"text":`, r.Text)
-	e.line = append(line, "}\n"...)
-	return e.line, nil
+	line = append(line, "}\n"...)
+	e.line = line
+	return line, nil
 }
 
 func sameCommon(a, b *Reject) bool {
