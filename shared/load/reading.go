@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding"
@@ -28,6 +29,8 @@ type reading struct {
 	// hash has had the first hashed bytes, which an earlier slice may have taken beyond at.
 	hash   hash.Hash
 	hashed int64
+	// state is the hash's after its last whole block. One taken within a block would hold the file's own bytes.
+	state []byte
 	// ranges is nil unless the file is too large to copy.
 	ranges *ranges
 	// opened is the file as this reading found it.
@@ -45,11 +48,22 @@ func (r *reading) Read(p []byte) (int, error) {
 	}
 	r.at += int64(n)
 	if fresh := r.at - r.hashed; fresh > 0 {
-		r.hash.Write(p[int64(n)-fresh : n])
-		r.hashed = r.at
+		r.digest(p[int64(n)-fresh : n])
 	}
 	r.content.meter.update(func(p *Progress) { p.Bytes += int64(n) })
 	return n, err
+}
+
+func wholeBlocks(size int64) int64 { return size - size%sha256.BlockSize }
+
+func (r *reading) digest(p []byte) {
+	if whole := wholeBlocks(r.hashed+int64(len(p))) - r.hashed; whole >= 0 {
+		r.hash.Write(p[:whole])
+		r.state, _ = r.hash.(encoding.BinaryAppender).AppendBinary(r.state[:0]) // which SHA-256 never fails
+		r.hashed, p = r.hashed+whole, p[whole:]
+	}
+	r.hash.Write(p)
+	r.hashed += int64(len(p))
 }
 
 // Skip fetches none of the bytes, if the digest has had them.
@@ -131,8 +145,7 @@ func (r *reading) mark(place record.Place, records int64) (*record.Bookmark, err
 			return nil, err
 		}
 	}
-	state, err := r.hash.(encoding.BinaryMarshaler).MarshalBinary()
-	return &record.Bookmark{Place: place, Records: records, Digest: r.sum(), Size: r.hashed, Hash: state}, err
+	return &record.Bookmark{Place: place, Records: records, Digest: r.sum(), Size: r.hashed, Hash: r.state}, nil
 }
 
 // prepare has the reading go on from the content's bookmark, and do without a copy of a large file.
@@ -145,7 +158,7 @@ func (r *reading) prepare(options *decode.Options) (records int64, _ error) {
 	if c.from == nil {
 		return 0, nil
 	}
-	options.From, r.hashed, r.hash = &c.from.Place, c.from.Size, sha256.New()
+	options.From, r.hashed, r.state = &c.from.Place, wholeBlocks(c.from.Size), bytes.Clone(c.from.Hash)
 	if c.from.Hash == nil {
 		return c.from.Records, nil
 	}

@@ -172,7 +172,7 @@ func (a *attempt) planSlices(ctx context.Context, files []*file) error {
 			continue
 		}
 		likely := f.resumes() || f.input.MaxRecords > 0 || f.base == nil && TooLarge(f.announced.Size, f.disk)
-		f.cutter.ready = likely && i == len(files)-1 || a.rehearsal || f.forced || a.lastFile != nil && f.turn() == *a.lastFile
+		f.cutter.ready = likely && i == len(files)-1 || a.rehearsal || f.forced || a.lastFile != nil && f.url == a.lastFile.url
 		if likely && !f.cutter.ready {
 			return &oversizeError{f.turn()}
 		}

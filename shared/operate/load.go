@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/penstock/penstock/shared/operate/status"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
+	"github.com/penstock/penstock/shared/sys/scratch"
 	"github.com/penstock/penstock/shared/warehouse"
 )
 
@@ -61,12 +63,12 @@ func loadTable(ctx context.Context, loader *load.Loader, j *Job, progress Progre
 		return report, errors.New("the table was not replaced, as not all files could be listed")
 	}
 	defer progress.Clear()
-	loader.Progress = progress.Show
+	loader.Progress, loader.Disk = progress.Show, scratch.Limit()
 	for inputs, err := range j.Batches() {
 		if err != nil {
 			return report, err
 		}
-		if err := loadBatch(ctx, loader, j.Table, inputs, &report); err != nil {
+		if err := loadAll(ctx, loader, j.Table, inputs, &report); err != nil {
 			return report, err
 		}
 	}
@@ -77,24 +79,37 @@ func loadTable(ctx context.Context, loader *load.Loader, j *Job, progress Progre
 	return report, err
 }
 
-// loadBatch loads the inputs by halves if they fail only together.
-func loadBatch(ctx context.Context, loader *load.Loader, table config.Table, inputs []pending.Input, report *TableReport) error {
-	batch, err := loader.LoadAround(ctx, table, inputs)
-	if failure, ok := errors.AsType[*load.UnexplainedError](err); ok && failure.Together {
-		if err := loadBatch(ctx, loader, table, inputs[:len(inputs)/2], report); err != nil {
+// loadAll loads the inputs in one batch or, if they prove too much for that, in several.
+func loadAll(ctx context.Context, loader *load.Loader, table config.Table, inputs []pending.Input, report *TableReport) error {
+	for batches := [][]pending.Input{inputs}; len(batches) > 0; {
+		next, err := loadBatch(ctx, *loader, table, batches[0], report)
+		if err != nil {
 			return err
 		}
-		return loadBatch(ctx, loader, table, inputs[len(inputs)/2:], report)
+		batches = slices.Concat(next, batches[1:])
+	}
+	return nil
+}
+
+// loadBatch returns the batches that must follow it, or take its place.
+func loadBatch(ctx context.Context, loader load.Loader, table config.Table, inputs []pending.Input, report *TableReport) (next [][]pending.Input, _ error) {
+	show, records := loader.Progress, int64(0)
+	loader.Progress = func(p load.Progress) {
+		records = max(records, p.Records)
+		show(p)
+	}
+	batch, err := loader.LoadAround(ctx, table, inputs)
+	if smaller := smallerBatches(table, inputs, records, err); smaller != nil {
+		return smaller, nil
+	}
+	if left := batch.AllLeft(); len(left) > 0 {
+		next = append(next, left)
 	}
 	if kept, ok := errors.AsType[*load.NotReplacedError](err); ok {
 		report.Rejects = kept.Rejects[:min(len(kept.Rejects), shownRejects)]
 	}
 	for _, batch := range batch.All() {
-		given := len(inputs)
-		if table.Mode == config.Snapshot || table.Envelope == config.DMS { // whose batches account for each of their files
-			given = len(batch.Files)
-		}
-		given -= report.addUnreadable(batch)
+		given := filesGiven(table, batch, len(inputs)) - report.addUnreadable(batch)
 		if batch.Outcome != journal.Failed {
 			report.AddBatch(batch, given)
 		}
@@ -102,7 +117,7 @@ func loadBatch(ctx context.Context, loader *load.Loader, table config.Table, inp
 			err = report.SampleRejects(ctx, loader.Journal, batch)
 		}
 	}
-	return err
+	return next, err
 }
 
 // CheckNameCase keeps --table Mixed from making a table mixed beside the "Mixed" that was meant.

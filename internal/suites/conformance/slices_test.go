@@ -302,6 +302,9 @@ func TestAHalfLoadedFileIsSkippedReplayedVerifiedAndRebuilt(t *testing.T) {
 		s.all(r.File("small.csv", numbers(1, 5)...))
 		large := r.File("large.csv", numbers(6, 405)...)
 		left := s.one(large)
+		view, err := s.loader.Warehouse.Inspect(t.Context(), s.table.Name)
+		require.NoError(t, err)
+		require.NotContains(t, string(view.Table().Memory.Bookmarks[0].Hash), "note", "the state holds nothing of a record")
 		unloaded, err := s.loader.Unloaded(t.Context(), s.table, []source.File{large.File})
 		require.NoError(t, err)
 		require.Len(t, unloaded, 1)
@@ -385,5 +388,25 @@ func TestASetIsNeverSliced(t *testing.T) {
 			require.Empty(t, s.one(r.File(string(mode)+".csv", numbers(1, 400)...)))
 			r.Want("SELECT count(*) FROM $.t", "400")
 		}
+	})
+}
+
+func TestAReloadClosesOnlyOnceItsLastSliceIsLoaded(t *testing.T) {
+	eachDMS(t, "", func(t *testing.T, d dmsTable) {
+		rows := func(last int, s string) []string {
+			return lines(last, func(i int) string { return fmt.Sprintf("I,%d,%s", i, s) })
+		}
+		s := newSlicer(d.Rig, d.table, smallDisk)
+		s.all(d.file("LOAD00000001.csv", "01-01 00:00", rows(400, "january")...), d.file("TIME", "01-02 10:00", "U,1,changed"))
+		d.Want("SELECT s, count(*) FROM $.t GROUP BY 1 ORDER BY 1", "changed|1", "january|399")
+
+		march := rows(390, "march")
+		march[1] = "I,2,far too long" // its row must outlast the reload, though an early slice rejects it
+		left := s.one(d.file("LOAD00000001.csv", "03-01 08:00", march...))
+		s.all(d.file("TIME", "03-01 09:00", "U,389,after"))
+		d.Want("SELECT count(*) FROM $.t", "400")
+		s.all(left...)
+		d.Want("SELECT s, count(*) FROM $.t GROUP BY 1 ORDER BY 1", "after|1", "january|1", "march|388")
+		require.Equal(t, 1, strings.Count(s.alerts(), "DMS has reloaded"))
 	})
 }

@@ -55,7 +55,7 @@ type Bookmark struct {
 	Place Place `json:"place"`
 	// Records counts those before Place.
 	Records int64 `json:"records"`
-	// Digest is the SHA-256 of the file's first Size bytes, and Hash the state from which that goes on.
+	// Digest is the SHA-256 of the file's first Size bytes, and Hash its state after their last whole block.
 	Digest string `json:"digest,omitempty"`
 	Size   int64  `json:"size,omitempty"`
 	Hash   []byte `json:"hash,omitempty"`
