@@ -168,7 +168,8 @@ func (a *attempt) planSlices(ctx context.Context, files []*file) error {
 		if at := slices.IndexFunc(bookmarks, f.goesOnFrom); at >= 0 {
 			f.from = &bookmarks[at]
 		}
-		if f.cutter = a.newCutter(ctx, f); f.cutter == nil {
+		f.cutter = a.newCutter(ctx, f)
+		if f.cutter == nil {
 			continue
 		}
 		likely := f.resumes() || f.input.MaxRecords > 0 || f.base == nil && TooLarge(f.announced.Size, f.disk)

@@ -172,7 +172,8 @@ func (sh *Shadow) load(ctx context.Context, batch []step, overdue func() bool) e
 	}
 	for {
 		loaded, err := loader.Load(ctx, sh.settings, inputs)
-		if inputs = loaded.AllLeft(); err != nil || len(inputs) == 0 {
+		inputs = loaded.AllLeft()
+		if err != nil || len(inputs) == 0 {
 			return err
 		}
 		if overdue() {

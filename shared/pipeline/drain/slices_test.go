@@ -19,7 +19,8 @@ import (
 func (r *rig) finish(turn drain.Turn) (stalled int) {
 	for turns := 0; turns == 0 || turn.More; turns++ {
 		require.Less(r, turns, 200, "the drain never ends")
-		if turn = r.take(turn); turn.Stalled {
+		turn = r.take(turn)
+		if turn.Stalled {
 			stalled++
 		}
 	}
@@ -58,7 +59,8 @@ func TestSlicesShrinkUntilTheWarehouseCanTakeThem(t *testing.T) {
 		if len(limits) < 3 {
 			return warehouse.ErrTimeout
 		}
-		if left -= records; left > 0 {
+		left -= records
+		if left > 0 {
 			r.leaveRest(inputs[0])
 		}
 		return nil
@@ -83,7 +85,8 @@ func TestWhatCannotBeLoadedIsTriedOnlyEveryFewHours(t *testing.T) {
 			}
 			began, stalled := r.Now(), 0
 			for turn := r.add("a", 1, names...); r.Now().Sub(began) < 72*time.Hour; {
-				if turn = r.take(turn); turn.Stalled {
+				turn = r.take(turn)
+				if turn.Stalled {
 					stalled++
 				}
 				for drains := len(r.started); !turn.More && len(r.started) == drains; { // the timer
