@@ -42,6 +42,8 @@ type attempt struct {
 	// set is nil unless the batch is one of a snapshot's sets.
 	set    *setAttempt
 	staged staged
+	// shares is nil unless workers read the files.
+	shares *shares
 	// early is nil for an attempt that only plans or rehearses.
 	early *earlyWrite
 	// fullLoads is for a DMS table, and closing is nil unless the batch is to close its reloads.
@@ -129,6 +131,9 @@ func (a *attempt) stage(ctx context.Context, inspect Inspect, inputs []pending.I
 	if a.staged.stager, err = a.newStager(ctx); err != nil {
 		return nil, err
 	}
+	if err := a.fanOut(a.staged.stager); err != nil {
+		return nil, err
+	}
 	a.offerShortcuts(a.staged.stager)
 	a.readAhead(ctx)
 	if err := a.decode(ctx); err != nil {
@@ -157,7 +162,7 @@ func (a *attempt) decodeOnce(ctx context.Context) error {
 		for _, result := range a.staged.batch.Files {
 			read += result.Read
 		}
-		return read, nil
+		return read, a.shares.collect(ctx, a.staged.batch)
 	})
 	if err != nil {
 		return err

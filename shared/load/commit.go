@@ -33,6 +33,9 @@ func (a *attempt) commit(ctx context.Context, refusals *merge.Refusals) error {
 	if err := a.merge(ctx, tx); err != nil && (!errors.Is(err, warehouse.ErrRefused) || !refusals.AnyOverLimit()) {
 		return a.holdIfGuarded(err)
 	}
+	if err := a.checkRereading(refusals); err != nil {
+		return err
+	}
 	if setAside, err := a.staged.stager.RejectRefused(ctx, a.staged.batch, refusals); err != nil {
 		return err
 	} else if setAside {

@@ -96,6 +96,13 @@ func (f *file) arrival() time.Time {
 	return seen.Arrival()
 }
 
+func (f *file) ranksAt() time.Time {
+	if f.fullLoad {
+		return cmp.Or(f.rank, time.Unix(0, 0))
+	}
+	return f.arrival()
+}
+
 // leaveOutIfUnreadable has the stager drop the file's records, as it would a bad file's. Later passes leave it out too.
 func (f *file) leaveOutIfUnreadable(err error) error {
 	if !errors.Is(err, source.ErrUnreadable) {
@@ -125,10 +132,7 @@ func (f *file) Open(ctx context.Context) (_ stage.Origin, err error) {
 	}
 	origin := stage.Origin{URL: f.url, Captures: f.captures, Arrival: f.arrival(), Revision: f.revision, Overtaken: f.overtaken}
 	f.slice = f.earlierSlices()
-	origin.Rank, origin.Findings, origin.Slice = origin.Arrival, new(decode.Findings), f.slice
-	if f.fullLoad {
-		origin.Rank = cmp.Or(f.rank, time.Unix(0, 0))
-	}
+	origin.Rank, origin.Findings, origin.Slice = f.ranksAt(), new(decode.Findings), f.slice
 	if err == nil && f.listed != "" && f.listed != f.seen.Stamp {
 		_ = f.reading.body.Close()
 		return origin, fmt.Errorf("%s: %w", f.url, errRewritten)

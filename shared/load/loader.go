@@ -62,6 +62,9 @@ type Loader struct {
 	Disk int64
 	// Precedent is nil unless the loader builds a shadow.
 	Precedent *Precedent
+
+	// fanout is nil unless LoadShared has made the loader.
+	fanout *Fanout
 }
 
 // Load applies the inputs that the table's ledger doesn't have yet. It may be repeated at any time,
@@ -109,7 +112,7 @@ func (l *Loader) loadBatch(ctx context.Context, r *reconciliation, set *setReque
 		case err == nil:
 			r.reload.end(a)
 			return a.batch, r.finish(ctx)
-		case a.batch.Outcome == journal.Committed:
+		case a.batch.Outcome == journal.Committed, leavesOff(err):
 			return a.batch, err
 		case (errors.Is(err, warehouse.ErrChanged) || errors.Is(err, errRewritten)) && restages < maxRestages:
 			restages++

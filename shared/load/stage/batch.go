@@ -30,6 +30,8 @@ type Target struct {
 	Decisions Decisions
 	// Runs hold the rows, each run sorted by key.
 	Runs []scratch.Extent
+	// Parts take their place, if workers have packed the rows.
+	Parts *merge.Parts
 	// CarriedPlaces gives, for each of Columns, its place in Carried.
 	CarriedPlaces []int
 	// Rescued counts, by column, the values that didn't fit.
@@ -48,6 +50,8 @@ func (b *Batch) Jobs(disk *scratch.Space) []*merge.Job {
 		own := rows{batch: b, target: target, disk: disk}
 		switch {
 		case !hasRows || len(target.Columns) == 0:
+		case target.Parts != nil:
+			jobs[i].Rows = target.Parts
 		case target.Parent == nil:
 			jobs[i].Rows = &own
 		default:

@@ -20,7 +20,7 @@ func (r *round) batch() (*Batch, error) {
 			result.SetAside = cmp.Or(result.SetAside, r.first.unkeyed[i])
 		}
 	}
-	retried := placeFiles(r.results)
+	retried := PlaceFiles(r.results)
 	routed := slices.DeleteFunc(slices.Clone(r.passes[1:]), func(p *pass) bool { return !p.isRoutedTarget() })
 	slices.SortFunc(routed, func(x, y *pass) int { return cmp.Compare(x.name(), y.name()) })
 	for _, p := range append([]*pass{r.first}, routed...) {
@@ -44,8 +44,8 @@ func (r *round) batch() (*Batch, error) {
 	return batch, nil
 }
 
-// placeFiles gives each file its place by arrival, and lists the places of those that have been overtaken.
-func placeFiles(results []*Result) (retried []int) {
+// PlaceFiles gives each file its place by arrival, and lists the places of those that have been overtaken.
+func PlaceFiles(results []*Result) (retried []int) {
 	byArrival := slices.Clone(results)
 	slices.SortStableFunc(byArrival, func(x, y *Result) int { return cmp.Compare(x.File.Rank.UnixMicro(), y.File.Rank.UnixMicro()) })
 	for place, result := range byArrival {
@@ -66,14 +66,19 @@ func (p *pass) target(retried []int) (*Target, error) {
 	}
 	target.Memory, target.Retried = p.survey.Spellings.remember(target.Memory), retried
 	p.reportOdd()
-	p.describeRows(target)
-	p.describeRescued(target)
-	p.describeObjects(target)
+	p.describeShape(target)
 	target.Memory.Flat = l.rememberFlat()
 	p.describeStream(target)
 	l.describeSnapshot(target)
 	target.Memory.Fields = l.names.toRemember(target.Columns)
 	return target, l.resolveStorageKeys(&target.Table)
+}
+
+// describeShape settles all that the spelling of a row depends on.
+func (p *pass) describeShape(target *Target) {
+	p.describeRows(target)
+	p.describeRescued(target)
+	p.describeObjects(target)
 }
 
 // describeRows says which columns the rows carry. Columns that the same rows lack form a group.

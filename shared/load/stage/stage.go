@@ -50,6 +50,8 @@ type Stager struct {
 	// Sample, unless zero, is how many of the first Sources a guess is made from. Early may be nil.
 	Sample int
 	Early  Early
+	// Workers, unless nil, read the Sources, and keep the rows and rejects.
+	Workers Workers
 
 	// excluded holds, by source, why a file was set aside after it had begun to shape the batch.
 	excluded map[int]string
@@ -125,6 +127,9 @@ func (s *Stager) nextRound(ctx context.Context, decided *decisions) (*round, err
 	r, err := s.newRound(ctx, decided)
 	if err != nil {
 		return nil, err
+	}
+	if s.Workers != nil {
+		return r, r.runOnWorkers(ctx)
 	}
 	var g *guess
 	if s.Sample > 0 && len(s.excluded) == 0 {

@@ -72,7 +72,7 @@ func (t *turn) watchedAttempt(parent context.Context) (err error) {
 
 func (t *turn) attempt(ctx context.Context, w *watch) (err error) {
 	d, o := t.drainer, &t.outcome
-	if o.work, err = d.Queue.Take(ctx, t.out.Table, t.limit(ctx)); err != nil {
+	if o.work, err = t.take(ctx); err != nil {
 		return err
 	}
 	for _, url := range o.work.Damaged {
@@ -123,7 +123,7 @@ func (t *turn) attempt(ctx context.Context, w *watch) (err error) {
 	}
 	o.attempt, o.hurried = &attempt, seen.Hurry
 	w.begin(attempt.Alone != "" && seen.MaxFiles == 1)
-	o.batch, err = session.Load(ctx, t.table, inputs, w.report)
+	o.batch, err = t.loadWork(ctx, session, inputs, w.report)
 	return err
 }
 

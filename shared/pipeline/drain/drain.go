@@ -36,6 +36,8 @@ type Turn struct {
 	Stalled bool `json:"stalled,omitempty"`
 	// Loaded is present only if this turn committed a batch.
 	Loaded *Loaded `json:"loaded,omitempty"`
+	// Shares are present only if each is to be given to Work, in place of the wait.
+	Shares []Share `json:"shares,omitempty"`
 }
 
 // Loaded sums up a committed batch, and any before it whose turns died too soon to.
@@ -84,6 +86,9 @@ type Pace struct {
 	Disk int64
 	// Readers, if not zero, is how many of this process's tables may read files at once.
 	Readers int
+	// Workers, if more than one, is how many a backlog may fan out to. Each is given up to about ShareBytes of its files.
+	Workers    int
+	ShareBytes int64
 }
 
 // Drainer needs all of its exported fields but Starter, without which nothing is started.

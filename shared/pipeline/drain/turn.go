@@ -33,11 +33,11 @@ func (d *Drainer) Take(ctx context.Context, in Turn) (Turn, error) {
 	t := &turn{
 		drainer: d, log: d.Log.With("table", in.Table),
 		machine: machine{pace: d.Pace, maxWait: d.Config.Warehouse.MaxWait, serverless: d.Config.Warehouse.Serverless()},
-		out:     Turn{Format: Format, Table: in.Table, Token: in.Token, Count: in.Count + 1},
+		out:     Turn{Format: Format, Table: in.Table, Token: in.Token, Count: in.Count + 1 + TurnsPerWorker*len(in.Shares)},
 	}
 	err := t.run(ctx)
 	if errors.Is(err, errLeaseLost) {
-		t.out.More, err = false, nil
+		t.out.More, t.out.Shares, err = false, nil, nil
 	}
 	return t.out, err
 }
@@ -60,8 +60,10 @@ func (t *turn) run(ctx context.Context) (err error) {
 		case waiting:
 			return t.wait(ctx, next)
 		case ending:
+			t.endFanout(ctx)
 			return t.end(ctx, next.workLeft)
 		case abandoning:
+			t.endFanout(ctx)
 			return t.save(ctx, release)
 		}
 	}
@@ -106,6 +108,9 @@ func (t *turn) load(ctx context.Context) (step, error) {
 	err := t.watchedAttempt(ctx)
 	if errors.Is(err, errLeaseLost) {
 		return step{}, err
+	}
+	if next, leftOff := t.afterSharing(ctx, err); leftOff {
+		return next, nil
 	}
 	return t.machine.afterLoad(t.outcome, err, t.drainer.Now()), nil
 }

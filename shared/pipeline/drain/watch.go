@@ -55,16 +55,21 @@ type watch struct {
 }
 
 func startWatch(ctx context.Context, d *Drainer, t Turn, leaseExpires time.Time) (context.Context, *watch) {
-	w := &watch{d: d, turn: t, stopped: make(chan struct{}), stopTimer: func() {}}
+	w := &watch{d: d, turn: t, stopped: make(chan struct{})}
 	background := context.WithoutCancel(ctx)
-	if deadline, ok := ctx.Deadline(); ok {
-		// What is left is for rolling back and writing down what happened.
-		margin := min(time.Until(deadline)/4, 30*time.Second)
-		ctx, w.stopTimer = context.WithDeadline(ctx, deadline.Add(-margin))
-	}
+	ctx, w.stopTimer = endEarly(ctx)
 	ctx, w.cancel = context.WithCancelCause(ctx)
 	w.running.Go(func() { w.run(background, leaseExpires) })
 	return ctx, w
+}
+
+// endEarly leaves some of ctx's time for rolling back and writing down what happened.
+func endEarly(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return ctx, func() {}
+	}
+	return context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/4, 30*time.Second)))
 }
 
 // admit waits for the process's gate, and takes one of `max_loads`.

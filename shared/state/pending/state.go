@@ -61,6 +61,10 @@ type History struct {
 	MinFiles int      `json:"min_files,omitempty"`
 	Suspect  *Suspect `json:"suspect,omitempty"`
 	Failure  *Failure `json:"failure,omitempty"`
+
+	Fanout *Fanout `json:"fanout,omitempty"`
+	// Unshared counts the oldest inputs that go in ordinary batches, since they couldn't fan out.
+	Unshared int `json:"unshared,omitempty"`
 }
 
 func (s State) Versions() (stored, newest int) { return s.Format, format }

@@ -27,7 +27,7 @@ type arrayReader struct {
 
 func (e *Encoder) appendArray(dst, text []byte, column *Reading) ([]byte, error) {
 	// An array has a syntax of its own, so its elements go by the settings and not by the file.
-	r := arrayReader{element: e.element, reading: Reading{settings: column.settings}, rest: text, opener: '{', closer: '}'}
+	r := arrayReader{element: e.element, reading: Reading{Settings: column.Settings}, rest: text, opener: '{', closer: '}'}
 	if text[0] == '[' && json.Valid(text) {
 		r.opener, r.closer = '[', ']'
 	}

@@ -16,19 +16,20 @@ type Reading struct {
 	Final bool
 	// DecimalComma is that of the current record.
 	DecimalComma bool
+	// Settings holds the answers that the column's options give.
+	Settings Evidence
 
-	settings Evidence
-	nulls    []string
+	nulls []string
 }
 
 // NewReading begins with what the column's options settle. The zero Reading has no options.
 func NewReading(o Options, others Evidence) Reading {
-	return Reading{Others: others, settings: o.settled(), nulls: o.Nulls}
+	return Reading{Others: others, Settings: o.settled(), nulls: o.Nulls}
 }
 
 // answer gives one of the question's answers. It gives none without evidence, and both if that is divided.
 func (r *Reading) answer(question Evidence) Evidence {
-	if set := r.settings & question; set != 0 {
+	if set := r.Settings & question; set != 0 {
 		return set
 	}
 	own, others := r.Seen.answers(question), r.Others.answers(question)
@@ -63,7 +64,7 @@ func (r *Reading) refusesLists() bool {
 
 // see takes in a value's clue, unless the settings rule that way of writing out.
 func (r *Reading) see(clue, question Evidence) (allowed bool) {
-	set := r.settings & question
+	set := r.Settings & question
 	if set == 0 {
 		r.Seen |= clue
 		return true
@@ -84,7 +85,7 @@ func (r *Reading) Witness(v record.Value) {
 // Defer reports whether a value that was refused might be read otherwise once all the evidence is in.
 // If so, the reading no longer Holds.
 func (r *Reading) Defer(v record.Value) bool {
-	alone := Reading{DecimalComma: r.DecimalComma, settings: r.settings}
+	alone := Reading{DecimalComma: r.DecimalComma, Settings: r.Settings}
 	alone.Witness(v)
 	if r.Final || alone.Seen&(twoWays|lists) == 0 {
 		return false

@@ -50,7 +50,7 @@ func (g *Guess) observeNumber(v record.Value, r *Reading) (Shape, bool) {
 		g.MergesKeys = true
 	}
 	likely := !isWritten(v) || v.Kind == record.Cell && !n.isText(v.Text)
-	sure := likely && (!isWritten(v) || !n.mayBeCode(v.Text, r.DecimalComma || r.settings&decimalComma != 0))
+	sure := likely && (!isWritten(v) || !n.mayBeCode(v.Text, r.DecimalComma || r.Settings&decimalComma != 0))
 	if clue&eitherMark == 0 {
 		g.Numbers.add(&n, likely, sure)
 	} else {

@@ -3,6 +3,7 @@ package merge
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -194,10 +195,13 @@ func (p *Plan) anyLooksUnset() (bool, error) {
 	})
 }
 
-// anyRecord says whether some staged row that is no delete passes a test.
+// anyRecord says whether some staged row that is no delete passes a test. Of rows that are elsewhere, any may.
 func (p *Plan) anyRecord(test func(*Row) bool) (bool, error) {
 	for rows := p.Rows.Open(true, nil); ; {
 		row, err := rows.Next()
+		if errors.Is(err, ErrElsewhere) {
+			return true, nil
+		}
 		if row == nil {
 			return false, err
 		}

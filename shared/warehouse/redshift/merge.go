@@ -46,6 +46,9 @@ func (m *merger) Prepare(ctx context.Context) error {
 	if m.Rows == nil {
 		return nil
 	}
+	if parts, packed := m.Rows.(*merge.Parts); packed {
+		return m.adopt(ctx, parts)
+	}
 	if err := m.countSlices(ctx); err != nil {
 		return err
 	}
@@ -65,7 +68,8 @@ func (m *merger) open() merge.Cursor {
 func (m *merger) needsSeq() bool {
 	lacksRequired := slices.ContainsFunc(m.Columns, func(c catalog.Column) bool { return c.Required() && m.CarriedAt(c.Name) < 0 })
 	mayBeBlank := len(m.Carried) < 2 // a row's line, which COPY might pass over
-	return m.Refusals.Expected || m.NeedsAll() || m.SharesStaged() || m.CarriesIdentity() || mayBeBlank ||
+	_, packed := m.Rows.(*merge.Parts)
+	return packed || m.Refusals.Expected || m.NeedsAll() || m.SharesStaged() || m.CarriesIdentity() || mayBeBlank ||
 		m.Keyed() && (!m.Rows.OnePerKey() || m.Groups > 0 || lacksRequired || m.MayFill())
 }
 

@@ -68,45 +68,64 @@ func (d Driver) url(key string) string {
 
 func (d Driver) inS3() bool { return d.State != nil && source.IsS3(d.State.URL(state.Staged)) }
 
+// newUpload has a folder of its own, which Close empties.
+func (m *merger) newUpload() upload {
+	u := upload{prefix: stagedPrefix(m.feed) + strings.ToLower(rand.Text()[:12]) + "/"}
+	m.prefixes = append(m.prefixes, u.prefix)
+	return u
+}
+
 // upload stages the rows that keep is true of, or all if it is nil.
 func (m *merger) upload(ctx context.Context, format csvFormat, keep func(merge.Seq) bool) (upload, error) {
-	u := upload{prefix: stagedPrefix(m.feed) + strings.ToLower(rand.Text()[:12]) + "/", parts: countParts(m.Rows.Size(), m.slices, runtime.GOMAXPROCS(0))}
-	parts, rows := make([]part, u.parts), m.open()
+	u := m.newUpload()
+	u.parts = countParts(m.Rows.Size(), m.slices, runtime.GOMAXPROCS(0))
+	keys, err := m.driver.putParts(ctx, &u, m.open(), format, keep)
+	if err != nil {
+		return u, err
+	}
+	u.objects = len(keys) + 1
+	return u, m.putManifest(ctx, u, keys)
+}
+
+// putParts stores an upload's parts, fills in its counts, and gives the keys of those that have rows.
+func (d Driver) putParts(ctx context.Context, u *upload, rows merge.Cursor, format csvFormat, keep func(merge.Seq) bool) (keys []string, err error) {
+	parts := make([]part, u.parts)
 	defer func() {
 		for i := range parts {
 			parts[i].file.Close()
 		}
 	}()
-	var err error
 	if u.rows, err = writeParts(ctx, parts, rows, keep, format); err != nil {
-		return u, err
+		return nil, err
 	}
 	u.settled, u.superseded = rows.Settled(), rows.Superseded()
-	if u.rows == 0 {
-		return u, nil
-	}
-	m.prefixes = append(m.prefixes, u.prefix)
-	var listed manifest
 	group, putting := errgroup.WithContext(ctx)
 	group.SetLimit(uploads)
 	for i := range parts {
 		if p := &parts[i]; p.file.Size() > 0 {
-			listed.Entries = append(listed.Entries, manifestEntry{URL: m.driver.url(u.part(i)), Mandatory: true})
+			keys = append(keys, u.part(i))
 			group.Go(func() error {
 				if err := p.finish(); err != nil {
 					return err
 				}
-				_, err := m.driver.State.Put(putting, u.part(i), io.NewSectionReader(&p.file, 0, p.file.Size()), store.Condition{})
+				_, err := d.State.Put(putting, u.part(i), io.NewSectionReader(&p.file, 0, p.file.Size()), store.Condition{})
 				return err
 			})
 		}
 	}
-	if err := group.Wait(); err != nil {
-		return u, err
+	return keys, group.Wait()
+}
+
+func (m *merger) putManifest(ctx context.Context, u upload, parts []string) error {
+	if len(parts) == 0 {
+		return nil
 	}
-	u.objects = len(listed.Entries) + 1
-	_, err = store.PutJSON(ctx, m.driver.State, u.manifest(), listed, store.Condition{})
-	return u, err
+	var listed manifest
+	for _, key := range parts {
+		listed.Entries = append(listed.Entries, manifestEntry{URL: m.driver.url(key), Mandatory: true})
+	}
+	_, err := store.PutJSON(ctx, m.driver.State, u.manifest(), listed, store.Condition{})
+	return err
 }
 
 // RemoveStaged also removes what dead loaders left. A live one that loses its parts to it stages them again.
