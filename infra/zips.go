@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 )
@@ -50,7 +51,7 @@ func zipFolder(dir string) ([]byte, error) {
 		if err := errors.Join(infoErr, readErr); err != nil {
 			return nil, err
 		}
-		header := &zip.FileHeader{Name: entry.Name(), Method: zip.Deflate}
+		header := &zip.FileHeader{Name: entry.Name(), Method: zip.Deflate, Modified: time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)}
 		header.SetMode(info.Mode())
 		file, err := archive.CreateHeader(header)
 		if err == nil {

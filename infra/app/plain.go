@@ -30,6 +30,7 @@ func plainZips(stack awscdk.Stack, dir string) (*infra.Zips, error) {
 		Description: new("Their folder in it, such as penstock/"), Default: "",
 		AllowedPattern: new(`([^/].*/)?`), ConstraintDescription: new("must be empty, or end with a slash and not begin with one"),
 	})
+	awscdk.Annotations_Of(stack).AcknowledgeWarning(new("@aws-cdk/aws-lambda:codeFromBucketObjectVersionNotSpecified"), new("A zip's name holds its digest."))
 	from := infra.Location{Bucket: awss3.Bucket_FromBucketName(stack, new("Code"), bucket.ValueAsString()), Prefix: *prefix.ValueAsString()}
 	return &infra.Zips{Dir: dir, From: from}, os.MkdirAll(dir, 0o750)
 }

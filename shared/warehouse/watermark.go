@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/value/coltype"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 	"github.com/penstock/penstock/shared/warehouse/merge"
 	"github.com/penstock/penstock/shared/warehouse/session"
@@ -28,12 +29,17 @@ func (t *Transaction) raiseWatermark(ctx context.Context) error {
 // includeStored raises a watermark to the highest that a table holds.
 func (t *Transaction) includeStored(ctx context.Context, run *merge.Run, last *merge.Watermark) error {
 	for _, setting := range run.WatermarkColumns() {
-		if _, exists := catalog.Find(run.Found.Columns, setting.Name); !exists {
+		column, exists := catalog.Find(run.Found.Columns, setting.Name)
+		if !exists {
 			continue
 		}
 		query := "SELECT CAST(MAX(%s) AS bigint) FROM %s"
 		if setting.From == config.FromLoadedAt {
-			query = "SELECT CAST(EXTRACT(EPOCH FROM MAX(%s)) AS bigint) FROM %s WHERE %[1]s BETWEEN '1970-01-01' AND '9000-01-01'"
+			latest := "MAX(%s)"
+			if column.Type.Kind == coltype.Timestamp { // from which Redshift extracts only an INTEGER, too small after 2038
+				latest += " AT TIME ZONE 'UTC'"
+			}
+			query = "SELECT CAST(EXTRACT(EPOCH FROM " + latest + ") AS bigint) FROM %s WHERE %[1]s BETWEEN '1970-01-01' AND '9000-01-01'"
 		}
 		rows, err := t.session.Query(ctx, fmt.Sprintf(query, catalog.Quote(setting.Name), run.Target()))
 		if err != nil {

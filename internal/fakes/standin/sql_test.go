@@ -17,6 +17,7 @@ func TestRefusals(t *testing.T) {
 	_, c := start(t, standin.Options{})
 	c.run(sample)
 	for code, statements := range map[string][]string{
+		"22003": {"select extract(epoch from timestamp '2039-01-01 00:00:00')"},
 		"42601": {
 			"insert into t values (1) on conflict do nothing",
 			"insert into t values (1) returning id",

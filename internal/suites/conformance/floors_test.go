@@ -49,6 +49,7 @@ func TestAFloorRemovesTheRowsOfALowerOrder(t *testing.T) {
 		require.NoError(t, err)
 		stored, err := w.Floor(ctx, view, "")
 		require.NoError(t, err)
+		floor.URL = floor.Entry().URL
 		require.Equal(t, floor, stored)
 	})
 }

@@ -55,7 +55,7 @@ func (l *Layout) columnGroups() int {
 
 // nullsObject is the condition that a staged record nulls some object.
 func (p *Plan) nullsObject(alias string) string {
-	return fmt.Sprintf("SUBSTRING(%s, %d) LIKE '%%1%%'", catalog.Of(alias, HasColumn), p.columnGroups()+1)
+	return fmt.Sprintf("SUBSTRING(%s FROM %d) LIKE '%%1%%'", catalog.Of(alias, HasColumn), p.columnGroups()+1)
 }
 
 // lacksOrNulls is the condition that a staged record lacks a carried column, or nulls an object.

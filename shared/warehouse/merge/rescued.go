@@ -48,7 +48,7 @@ func (p *Plan) rescuedObject(member func(name string) string) string {
 		label := "," + string(nested.AppendString(nil, []byte(name))) + ":"
 		parts[i] = fmt.Sprintf("COALESCE(%s || %s, '')", p.Dialect.Literal(label), member(name))
 	}
-	return p.Dialect.ParseJSON(fmt.Sprintf("'{' || SUBSTRING(NULLIF(%s, ''), 2) || '}'", strings.Join(parts, "\n    || ")))
+	return p.Dialect.ParseJSON(fmt.Sprintf("'{' || SUBSTRING(NULLIF(%s, '') FROM 2) || '}'", strings.Join(parts, "\n    || ")))
 }
 
 // grouping gives a column's group among some records, or nowhere if none of them has it.

@@ -89,6 +89,9 @@ func (p *parser) arguments(name string, f function) []string {
 		return append([]string{part}, p.items(p.expression)...)
 	}
 	args := p.items(p.expression)
+	if name == "substring" && len(args) == 2 { // which only VARBYTE is documented to take [SUBSTRING function]
+		fail(noFunction, "SUBSTRING needs a length, or FROM before its start")
+	}
 	if name == "substring" && p.take("from") {
 		args = append(args, p.expression())
 		if p.take("for") {
@@ -113,8 +116,8 @@ func (p *parser) datePart() string {
 func (p *parser) specialCall(name string) string {
 	switch name {
 	case "extract":
-		sql := join("extract(", p.datePart(), p.expect("from"), p.expression(), p.expect(")"))
-		return "floor(" + sql + ")::int8"
+		part, _, source, _ := p.datePart(), p.expect("from"), p.expression(), p.expect(")")
+		return fmt.Sprintf("standin.extracted(extract(%s from %s), pg_typeof(%[2]s))", part, source)
 	case "position":
 		return join("position(", p.sum(), p.expect("in"), p.sum(), p.expect(")"))
 	case "trim":

@@ -46,6 +46,10 @@ create function standin.date_trunc(text, timestamptz) returns timestamptz langua
 create function standin.convert_timezone(text, text, timestamp) returns timestamp language sql stable return timezone($2, timezone($1, $3));
 create function standin.convert_timezone(text, timestamp) returns timestamp language sql stable return standin.convert_timezone('UTC', $1, $2);
 
+-- EXTRACT gives an INTEGER, unless it is from a TIMESTAMPTZ.
+create function standin.extracted(value numeric, source regtype) returns int8 language sql immutable
+return case source when 'timestamptz'::regtype then floor(value)::int8 else floor(value)::int4 end;
+
 create function standin.dateadd(part text, n int8, t timestamp) returns timestamp language sql stable
 return t + n * (case part when 'quarter' then '3 months' else '1 ' || part end)::interval;
 
