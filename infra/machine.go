@@ -51,6 +51,7 @@ func (p *Pipeline) addStateMachine() {
 	next := sfn.Choice_JsonPath(scope, new("What next?"), nil).
 		When(sfn.Condition_And(loaded, more), announce("Announce", wait).Next(wait), nil).
 		When(loaded, announce("Announce the last", done), nil).
+		When(sfn.Condition_IsPresent(new("$.shares")), p.fanOut().Next(merge), nil).
 		When(more, wait, nil).
 		Otherwise(done)
 

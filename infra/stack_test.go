@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/pipeline"
 	"github.com/penstock/penstock/shared/pipeline/deployed"
+	"github.com/penstock/penstock/shared/pipeline/drain"
 )
 
 // synth also shows that the template is valid and that cdk-nag finds nothing.
@@ -84,29 +85,41 @@ func TestCheckedInConfig(t *testing.T) {
 	}
 }
 
-// checkHistoryLimit takes the worst execution, in which every task of every turn uses all its retries.
-func checkHistoryLimit(t *testing.T, stack *testaws.Template) {
-	const limit, eventsPerState, eventsPerAttempt = 25_000, 2, 3
-	text := stack.One("AWS::StepFunctions::StateMachine", "").Properties["DefinitionString"].(string)
-	states := testaws.Decode[struct {
-		States map[string]struct {
-			Retry []struct {
-				MaxAttempts    int
-				JitterStrategy string
-			}
+// definition is a state machine's, or that of a Map's iterations.
+type definition struct {
+	States map[string]struct {
+		Retry []struct {
+			MaxAttempts    int
+			JitterStrategy string
 		}
-	}](t, json.RawMessage(text)).States
-	require.Contains(t, text, "Lambda.TooManyRequestsException", "throttles have retries of their own")
-	turn := 0
-	for _, name := range []string{"Merge", "What next?", "Announce", "Wait"} {
-		require.Contains(t, states, name)
-		turn += eventsPerState
-		for _, retry := range states[name].Retry {
+		ItemProcessor *definition
+	}
+}
+
+// events is how many some states add to a history, if each uses all its retries.
+func (d *definition) events(t *testing.T, names ...string) (count int) {
+	const eventsPerState, eventsPerAttempt = 2, 3
+	for _, name := range names {
+		require.Contains(t, d.States, name)
+		count += eventsPerState
+		for _, retry := range d.States[name].Retry {
 			require.Equal(t, "FULL", retry.JitterStrategy)
-			turn += eventsPerAttempt * (1 + retry.MaxAttempts)
+			count += eventsPerAttempt * (1 + retry.MaxAttempts)
 		}
 	}
+	return count
+}
+
+// checkHistoryLimit takes the worst execution, in which every task of every turn uses all its retries.
+func checkHistoryLimit(t *testing.T, stack *testaws.Template) {
+	const limit, eventsPerIteration = 25_000, 2
+	text := stack.One("AWS::StepFunctions::StateMachine", "").Properties["DefinitionString"].(string)
+	machine := testaws.Decode[definition](t, json.RawMessage(text))
+	require.Contains(t, text, "Lambda.TooManyRequestsException", "throttles have retries of their own")
+	turn := machine.events(t, "Merge", "What next?", "Announce", "Wait")
 	require.Less(t, turn*(pipeline.LambdaPace(0).MaxTurns+1), limit)
+	worker := eventsPerIteration + machine.States["Fan out"].ItemProcessor.events(t, "Worker", "Left for the next turn")
+	require.Less(t, worker, drain.TurnsPerWorker*turn)
 }
 
 func TestPrivateServerlessAndExistingBuckets(t *testing.T) {

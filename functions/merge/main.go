@@ -1,4 +1,5 @@
 // Command merge is the Lambda function that takes one turn of a table's drain: at most one batch.
+// It is also each worker of a backlog that fans out.
 package main
 
 import (
@@ -11,20 +12,29 @@ import (
 	"github.com/penstock/penstock/shared/pipeline/drain"
 )
 
+// payload is a turn, or else has nothing but a worker's share.
+type payload struct {
+	drain.Turn
+	Share *drain.Share `json:"share"`
+}
+
 func main() {
 	f, err := deployed.NewFunction()
 	if err != nil {
 		log.Fatal(err)
 	}
-	lambda.Start(func(ctx context.Context, turn drain.Turn) (drain.Turn, error) {
-		next, err := f.Turn(ctx, turn)
+	lambda.Start(func(ctx context.Context, in payload) (*drain.Turn, error) {
+		if in.Share != nil {
+			return nil, f.Work(ctx, *in.Share)
+		}
+		next, err := f.Turn(ctx, in.Turn)
 		if next.Loaded != nil {
 			report(f.Metrics, *next.Loaded)
 		}
 		if next.Stalled {
 			f.Metrics.Emit(map[deployed.Metric]float64{deployed.Alerts: 1}, map[string]any{"table": next.Table})
 		}
-		return next, err
+		return &next, err
 	})
 }
 

@@ -21,7 +21,8 @@ async function post(path, body) {
 
 // Every wait lasts a second, and every retry a tenth of one.
 const overrides = { taskResourceLocalHandlers: {}, retryIntervalOverrides: {}, waitTimeOverrides: {} };
-for (const [name, state] of Object.entries(definition.States)) {
+const statesOf = ({ States }) => Object.entries(States).flatMap((entry) => [entry, ...(entry[1].ItemProcessor ? statesOf(entry[1].ItemProcessor) : [])]);
+for (const [name, state] of statesOf(definition)) {
   if (state.Type === 'Wait') overrides.waitTimeOverrides[name] = 1000;
   if (state.Type === 'Task') {
     overrides.retryIntervalOverrides[name] = 100;

@@ -31,6 +31,8 @@ type Function struct {
 	timeout   time.Duration
 	all, idle []*sandbox
 	billed    time.Duration
+	// running counts the invocations under way, and concurrency, unless zero, bounds them.
+	running, concurrency int
 }
 
 // Failure is an invocation's error, by the name that Step Functions sees.
@@ -91,6 +93,13 @@ func (f *Function) SetEnv(name, value string) {
 	f.Kill()
 }
 
+// SetConcurrency has Lambda refuse an invocation while so many are under way. Zero is no limit.
+func (f *Function) SetConcurrency(most int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.concurrency = most
+}
+
 // Billed is how long all the function's invocations have taken.
 func (f *Function) Billed() time.Duration {
 	f.mu.Lock()
@@ -123,6 +132,7 @@ func (f *Function) Invoke(payload []byte) ([]byte, *Failure) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.billed += time.Since(started)
+	f.running--
 	select {
 	case <-s.exited:
 	default:
@@ -136,6 +146,9 @@ func (f *Function) Invoke(payload []byte) ([]byte, *Failure) {
 func (f *Function) take() (*sandbox, time.Duration, *Failure) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.concurrency > 0 && f.running == f.concurrency {
+		return nil, 0, &Failure{"Lambda.TooManyRequestsException", "Rate Exceeded."}
+	}
 	if len(f.idle) == 0 {
 		s, err := startSandbox(f)
 		if err != nil {
@@ -145,6 +158,7 @@ func (f *Function) take() (*sandbox, time.Duration, *Failure) {
 	}
 	s := f.idle[0]
 	f.idle = f.idle[1:]
+	f.running++
 	return s, f.timeout, nil
 }
 

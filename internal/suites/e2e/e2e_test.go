@@ -50,7 +50,7 @@ func TestStack(t *testing.T) {
 		only   []step
 	}{
 		{"postgres", onPostgres, []step{{"max_loads holds a table back", (*stack).maxLoads}, {"a table falls silent", (*stack).fallsSilent}}},
-		{"redshift", onRedshift, []step{{"requests are as the docs count them", (*stack).countRequests}}},
+		{"redshift", onRedshift, []step{{"requests are as the docs count them", (*stack).countRequests}, {"a backlog fans out", (*stack).fansOut}}},
 	} {
 		t.Run(warehouse.name, func(t *testing.T) {
 			s := warehouse.deploy(t, executables)

@@ -1,12 +1,13 @@
 // Bench times `penstock load` against a PostgreSQL of its own, and checks every result.
 //
-//	go run ./internal/tools/bench [flags] [reference | wide | snapshot | rebuild | events | plot | redshift | rejects]
+//	go run ./internal/tools/bench [flags] [reference | wide | snapshot | rebuild | events | plot | redshift | fanout | rejects]
 //
 // The reference mode compares Penstock with a hand-written upsert and with the database alone. The
 // wide mode compares each feature with the plain load. The snapshot mode compares a snapshot with
 // TRUNCATE and COPY. The plot mode draws time by format, records
 // and columns. The redshift mode compares the CPU time of a load into the Redshift stand-in with that
-// of unpacking its files. The events mode times `route` and `children`. The rejects mode rejects every record. Tables go to standard output as Markdown, and progress to standard error.
+// of unpacking its files. The fanout mode splits a backlog's CPU time between its workers and its merge.
+// The events mode times `route` and `children`. The rejects mode rejects every record. Tables go to standard output as Markdown, and progress to standard error.
 package main
 
 import (
@@ -45,6 +46,9 @@ func run(ctx context.Context) (err error) {
 	if len(os.Args) > 2 && os.Args[1] == stopwatchMode {
 		return stopwatch(ctx, os.Args[2:])
 	}
+	if len(os.Args) == 3 && os.Args[1] == invocationMode {
+		return invoked(ctx, os.Args[2])
+	}
 	o := options{cases: regexp.MustCompile("")}
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies the rows and records")
 	flag.Uint64Var(&o.seed, "seed", 1, "seeds the data")
@@ -63,10 +67,10 @@ func run(ctx context.Context) (err error) {
 	}
 	mode := map[string]func(*rig, context.Context) error{
 		"reference": (*rig).reference, "wide": (*rig).wide, "snapshot": (*rig).snapshot, "rebuild": (*rig).rebuild, "events": (*rig).events, "plot": (*rig).plot, "redshift": (*rig).redshift,
-		"rejects": (*rig).rejects,
+		"rejects": (*rig).rejects, "fanout": (*rig).fanout,
 	}[name]
 	if mode == nil || flag.NArg() > 0 || o.scale <= 0 || o.runs < 1 {
-		return errors.New("give one mode of reference, wide, snapshot, rebuild, events, plot, redshift and rejects, and a -scale and -runs above 0; -help lists the flags")
+		return errors.New("give one mode of reference, wide, snapshot, rebuild, events, plot, redshift, fanout and rejects, and a -scale and -runs above 0; -help lists the flags")
 	}
 
 	r := &rig{options: o}

@@ -13,6 +13,8 @@ import (
 // wantedOverGzip is the most CPU time that a load may take, over that of unpacking its files.
 const wantedOverGzip = 2.5
 
+const copyRole = "arn:aws:iam::123456789012:role/copy"
+
 // redshift times the whole `penstock load` process on the reference JSON workload. What the stand-in
 // and its S3 spend is in other processes than that one, and says nothing about Redshift.
 func (r *rig) redshift(ctx context.Context) error {
@@ -45,29 +47,37 @@ func (r *rig) redshift(ctx context.Context) error {
 	return nil
 }
 
-// loadStandin loads a workload into its table on a new stand-in, and checks the result.
-func (r *rig) loadStandin(ctx context.Context, d *dataset, dir string) (sample, error) {
+// loadStandin is onStandin for `penstock load`.
+func (r *rig) loadStandin(ctx context.Context, d *dataset, files string) (s sample, _ error) {
+	err := r.onStandin(ctx, d, func(warehouse string) (err error) {
+		s, err = r.measure(ctx, r.scratch, 0, r.penstock, "load", files, "--table", "orders", "--version", "updated_at",
+			"--db", warehouse, "--state", "s3://"+bucketName+"/"+rand.Text(), "--copy-role", copyRole)
+		return err
+	})
+	return s, err
+}
+
+// onStandin has a workload loaded into its table on a new stand-in, and checks the result.
+func (r *rig) onStandin(ctx context.Context, d *dataset, load func(warehouse string) error) error {
 	if _, err := query(ctx, r.server.URL(), "DROP DATABASE IF EXISTS "+work+" WITH (FORCE)", "CREATE DATABASE "+work); err != nil {
-		return sample{}, err
+		return err
 	}
 	server, err := standin.Open(ctx, r.url(work))
 	if err != nil {
-		return sample{}, err
+		return err
 	}
 	defer server.Close()
 	if _, err := query(ctx, server.DSN(standin.Superuser), d.createTable()); err != nil {
-		return sample{}, err
+		return err
 	}
 	if err := fill(ctx, r.url(work), d.writeBase); err != nil {
-		return sample{}, err
+		return err
 	}
-	s, err := r.measure(ctx, r.scratch, 0, r.penstock, "load", dir, "--table", "orders", "--version", "updated_at",
-		"--db", server.URL(), "--state", "s3://"+bucketName+"/"+rand.Text(), "--copy-role", "arn:aws:iam::123456789012:role/copy")
-	if err != nil {
-		return s, err
+	if err := load(server.URL()); err != nil {
+		return err
 	}
 	_, err = d.check(ctx, r.url(work), d.expected())
-	return s, err
+	return err
 }
 
 // shareBucket lets the stand-in, which is in this process, read the staged parts.

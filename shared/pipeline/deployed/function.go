@@ -6,12 +6,20 @@ import (
 	"log/slog"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 
 	"github.com/penstock/penstock/shared/pipeline"
 	"github.com/penstock/penstock/shared/pipeline/drain"
 	"github.com/penstock/penstock/shared/sys/cloud"
+)
+
+const (
+	// MaxWorkers is the most that an inline Map runs at once.
+	MaxWorkers = 40
+	// ShareBytes is as much as an ordinary batch takes, since a worker has the same time and disk.
+	ShareBytes = 256 << 20
 )
 
 // Function is the pipeline inside a Lambda function.
@@ -27,11 +35,14 @@ func NewFunction() (*Function, error) {
 		return nil, err
 	}
 	megabytes, _ := strconv.ParseInt(os.Getenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"), 10, 64) // zero is unknown
-	clients := cloud.New()
+	clients, pace := cloud.New(), pipeline.LambdaPace(megabytes<<20)
+	if strings.HasPrefix(cfg.Warehouse.URL, "redshift:") {
+		pace.Workers, pace.ShareBytes = MaxWorkers, ShareBytes
+	}
 	p, err := pipeline.New(cfg, pipeline.Options{
 		Cloud:   clients,
 		Starter: stateMachine{clients, os.Getenv(EnvStateMachine)},
-		Pace:    pipeline.LambdaPace(megabytes << 20),
+		Pace:    pace,
 		Log:     slog.New(slog.NewJSONHandler(os.Stdout, nil)),
 	})
 	if err != nil {
