@@ -60,7 +60,7 @@ func (t *turn) watchedAttempt(parent context.Context) (err error) {
 		t.outcome.slotWanted = w.stop(parent)
 		if t.outcome.attempt != nil {
 			t.outcome.attempt.Blame = errors.Is(err, errOutOfMemory)
-			t.outcome.overran = t.outcome.attempt.Files == 1 && classify(err) == pending.Exhausted && !t.outcome.attempt.Blame
+			t.outcome.overran = len(t.outcome.work.Inputs) == 1 && classify(err) == pending.Exhausted && !t.outcome.attempt.Blame
 			t.outcome.records, t.outcome.quick = w.usage(ctx)
 		}
 	}()
