@@ -72,3 +72,14 @@ func TestStreamName(t *testing.T) {
 		seen[name] = true
 	}
 }
+
+func TestARoutedFeedHasOneStream(t *testing.T) {
+	cfg, err := config.Parse([]byte(`tables: {"web.{route}": {files: events/**, route: type, firehose: true}, web.paid: {key: id}}`), nil)
+	require.NoError(t, err)
+	require.Len(t, cfg.Rules, 1)
+	require.True(t, cfg.Rules[0].Firehose)
+	prefix, err := streamPrefix(cfg, cfg.Rules[0])
+	require.NoError(t, err)
+	require.Equal(t, "events/", prefix)
+	require.Regexp(t, `^penstock-web\._route_-[0-9a-f]{8}$`, streamName("penstock", cfg.Rules[0].Name.String()))
+}
