@@ -48,7 +48,7 @@ func (p *Precedent) apply(f *file, r *record.Record, ordinal int64) *record.Reco
 		return r
 	}
 	refused := *r
-	refused.Broken = fault
+	refused.Refused = fault
 	return &refused
 }
 

@@ -27,16 +27,29 @@ func (p *Pair) survey(ctx context.Context) (survey, error) {
 	if !p.Live.Exists() {
 		return survey{}, nil
 	}
-	query := fmt.Sprintf("SELECT %s, %s, 0 FROM %s _d", countWhere("_n1 > _n0"), countWhere("_n0 > _n1"), p.writtenTally())
-	if len(p.key) > 0 {
-		query = fmt.Sprintf("SELECT %s, %s, %s\nFROM %s", countWhere(p.absent("_l")), countWhere(p.absent("_s")),
-			countWhere(p.inBoth()+" AND NOT "+p.allSame(p.written())), p.fullJoin())
+	if len(p.key) == 0 {
+		counts, err := p.counts(ctx, fmt.Sprintf("SELECT %s, %s FROM %s _d", countWhere("_n1 > _n0"), countWhere("_n0 > _n1"), p.writtenTally()))
+		if err != nil {
+			return survey{}, err
+		}
+		return survey{missing: counts[0], extra: counts[1]}, nil
 	}
-	counts, err := p.counts(ctx, query)
+	// Unlike a full join, an inner one can be spread over cores.
+	both, err := p.counts(ctx, fmt.Sprintf("SELECT COUNT(*), %s\nFROM %s _l JOIN %s _s ON %s",
+		countWhere("NOT "+p.allSame(p.written())), p.live(), p.shadow(), p.matches(p.Shadow, "_s")))
 	if err != nil {
 		return survey{}, err
 	}
-	return survey{missing: counts[0], extra: counts[1], differing: counts[2]}, nil
+	live, built, err := p.sizes(ctx)
+	return survey{missing: built - both[0], extra: live - both[0], differing: both[1]}, err
+}
+
+func (p *Pair) sizes(ctx context.Context) (live, built int64, _ error) {
+	counts, err := p.counts(ctx, fmt.Sprintf("SELECT (SELECT COUNT(*) FROM %s), (SELECT COUNT(*) FROM %s)", p.live(), p.shadow()))
+	if err != nil {
+		return 0, 0, err
+	}
+	return counts[0], counts[1], nil
 }
 
 // isSurplus says that a live row without a key has more copies than the shadow has.

@@ -11,7 +11,7 @@ import (
 )
 
 func TestDismissedRejectsStayOutOnceTheyHaveExpired(t *testing.T) {
-	for _, mode := range []string{"upsert"} {
+	for _, mode := range []string{"upsert", "snapshot"} {
 		t.Run(mode, func(t *testing.T) {
 			rig.Each(t, func(t *testing.T, r *rig.Rig) {
 				settings := "key: id, mode: " + mode

@@ -86,6 +86,8 @@ func (w *worker) take(it *item) error {
 	switch {
 	case it.Broken != nil:
 		return w.reject(it, it.Broken)
+	case it.original.Refused != nil:
+		return w.refuseAgain(it)
 	case it.Truncate:
 		return w.takeTruncate(it)
 	case it.Filtered:
@@ -140,6 +142,15 @@ func (w *worker) holdBack() error {
 		return errMisguessed
 	}
 	return nil
+}
+
+// refuseAgain arranges the record's fields, as a snapshot reads a reject's key.
+func (w *worker) refuseAgain(it *item) error {
+	if w.dropsErased(it) {
+		return nil
+	}
+	w.encoder.fields.arrange(it.Fields)
+	return w.reject(it, it.original.Refused)
 }
 
 // refuse is take for a record that is known to be a reject.

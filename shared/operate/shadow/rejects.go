@@ -74,11 +74,8 @@ func faultOf(r journal.Reject) *record.Fault {
 	return &record.Fault{Column: r.Column, Reason: r.Reason}
 }
 
-// CanRefuseAgain says whether a shadow can be made to reject a record. A snapshot must read its key to spare
-// its row, and a CloudWatch record holds many events.
-func (s *Source) CanRefuseAgain() bool {
-	return s.Settings.Mode != config.Snapshot && s.Settings.Envelope != config.CloudWatch
-}
+// CanRefuseAgain says whether a shadow can be made to reject a record. One of CloudWatch's holds many events.
+func (s *Source) CanRefuseAgain() bool { return s.Settings.Envelope != config.CloudWatch }
 
 // HasOwnRules says whether the database holds rows to something that a shadow lacks: a trigger, a foreign
 // key, a domain or another unique index.

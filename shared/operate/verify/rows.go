@@ -114,7 +114,7 @@ func (d *Deep) comparePair(ctx context.Context, feed config.Table, pair *warehou
 		d.cannotJudge("%s that %s lacks, which those files may have removed", status.Count(found.Missing.Count, "row"), name)
 		found.Missing = warehouse.Rows{}
 	}
-	if found.Any() && (pair.Owner.Intercepted || len(settings.After) > 0) {
+	if found.Any() && (pair.Owner.Intercepted || len(feed.After) > 0) {
 		d.cannotJudge("whether a trigger or an `after` statement made the differences in %s: a shadow runs neither", name)
 	}
 	d.Tables = append(d.Tables, Compared{Name: name, Differences: found})

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
@@ -10,9 +11,10 @@ import (
 // worthKeyLast is the size of rows from which building an index at once beats adding to it row by row.
 const worthKeyLast = 4 << 20
 
-// buildsKeyLast is for a table that this transaction has made, so that no one else can miss its key.
+// buildsKeyLast is for a table that this transaction has made, or a new shadow, so that no one else can miss its key.
 func (m *merger) buildsKeyLast() bool {
-	return !m.Found.Exists() && m.Keyed() && m.Rows.Size() >= worthKeyLast
+	isNew := !m.Found.Exists() || m.Found.Unwritten && slices.Equal(m.Found.PrimaryKey, m.Table.Key)
+	return isNew && m.Keyed() && m.Rows.Size() >= worthKeyLast
 }
 
 // withKeyLast takes the primary key off for as long as write takes. If that fails, the rollback brings
