@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/load/zone"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/warehouse"
 )
@@ -25,6 +26,7 @@ type sharedFile struct {
 	Listed    string
 	Overtaken bool
 	FirstSeen time.Time
+	Zones     zone.Known
 	Revision  int
 	Base      *warehouse.Entry
 	Looked    source.File
@@ -51,7 +53,7 @@ func (f *file) share(index int) sharedFile {
 	return sharedFile{
 		Index: index, Announced: f.announced, Stamps: f.stamps, Captures: f.captures, Mode: cmp.Or(f.mode, f.past.loaded().latest().Mode),
 		FullLoad: f.fullLoad, Rank: f.rank, Listed: f.listed, Overtaken: f.overtaken, FirstSeen: f.firstSeen, Revision: f.revision,
-		Base: f.base, Looked: f.looked, Growing: f.growing, Before: f.saveReading(),
+		Base: f.base, Looked: f.looked, Growing: f.growing, Zones: f.zones.Of(f.url), Before: f.saveReading(),
 	}
 }
 
@@ -60,7 +62,7 @@ func (a *attempt) sharedFile(s sharedFile) *file {
 		content: a.newContent(s.Announced.URL), announced: s.Announced, stamps: s.Stamps, captures: s.Captures, mode: s.Mode,
 		fullLoad: s.FullLoad, rank: s.Rank, listed: s.Listed, overtaken: s.Overtaken, firstSeen: s.FirstSeen, revision: s.Revision, base: s.Base,
 	}
-	f.looked, f.growing = s.Looked, s.Growing
+	f.looked, f.growing, f.zones = s.Looked, s.Growing, s.Zones
 	f.restoreReading(s.Before)
 	return f
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load/stage"
+	"github.com/penstock/penstock/shared/load/zone"
 	"github.com/penstock/penstock/shared/read/decode"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/state/journal"
@@ -44,6 +45,7 @@ type file struct {
 
 	// firstSeen, unless zero, stands in for a modification time that lay in the future.
 	firstSeen time.Time
+	zones     zone.Known
 
 	past past
 	// revision counts the earlier loads under this name.
@@ -93,7 +95,7 @@ func (f *file) arrival() time.Time {
 	if !f.firstSeen.IsZero() && (!seen.Seen.IsZero() || seen.Modified.Equal(f.announced.Modified)) {
 		seen.Seen = f.firstSeen
 	}
-	return seen.Arrival()
+	return f.zones.Arrival(seen)
 }
 
 func (f *file) ranksAt() time.Time {

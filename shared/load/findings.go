@@ -11,10 +11,11 @@ const (
 	maxWrappers = 20
 )
 
-// keepFindings passes on the readers' notes, and remembers the wrappers that they opened.
+// keepFindings passes on the readers' notes, and remembers the wrappers that they opened, and the files' time zones.
 func (a *attempt) keepFindings() {
 	a.batch.Warnings = append(a.batch.Warnings, a.staged.batch.RescueWarnings()...)
 	memory, notes := &a.staged.batch.Targets[0].Memory, 0
+	memory.Zones = a.chosen.zones
 	for _, file := range a.staged.batch.Files {
 		found := file.File.Findings
 		if found == nil || file.SetAside != "" {

@@ -10,7 +10,9 @@ import (
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load/stage"
+	"github.com/penstock/penstock/shared/load/zone"
 	"github.com/penstock/penstock/shared/read/envelope"
+	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/warehouse"
 )
@@ -41,6 +43,8 @@ type selection struct {
 	pieces []piece
 	// lostWitness is the table's newest DMS file, if that has been deleted.
 	lostWitness string
+	// zones are the table's, with what the files show.
+	zones zone.Known
 	// later are the inputs that wait for a file in slices.
 	later []pending.Input
 }
@@ -95,6 +99,7 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 		return nil, err
 	}
 	s.recognize(unknown)
+	s.learnZones(a.view.Table().Memory.Zones, unknown)
 	if err := s.compareFiles(ctx); err != nil {
 		return nil, err
 	}
@@ -109,6 +114,18 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 		return nil, err
 	}
 	return s, a.markOvertaken(ctx, s.files)
+}
+
+// learnZones goes by the new files, and tells all of them.
+func (s *selection) learnZones(known zone.Known, unknown []*file) {
+	var announced []source.File
+	for _, f := range unknown {
+		announced = append(announced, f.announced)
+	}
+	s.zones = known.Learn(announced)
+	for _, f := range s.files {
+		f.zones = s.zones
+	}
 }
 
 // announce joins all the inputs about one file.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/load/zone"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
@@ -143,7 +144,7 @@ func (l *Loader) reopen(ctx context.Context, table config.Table, view *warehouse
 			now, _ := l.describe(ctx, file.URL)
 			input.Modified = now.Modified
 		}
-		rejects, found := file.fromLedger(input), add
+		rejects, found := file.fromLedger(input, view.State.Memory.Zones), add
 		if len(file.places) > 0 { // a reading can only add the reasons
 			found = func(reject journal.Reject) error {
 				fillIn(rejects, reject)
@@ -205,11 +206,11 @@ func known(view *warehouse.View) Inspect {
 }
 
 // fromLedger gives a file's rejects as far as the ledger alone tells of them.
-func (f lostFile) fromLedger(input pending.Input) []journal.Reject {
+func (f lostFile) fromLedger(input pending.Input, zones zone.Known) []journal.Reject {
 	if len(f.places) == 0 {
 		return []journal.Reject{f.unlisted(input)}
 	}
-	rejects, arrival := slices.Clone(f.places), input.Arrival()
+	rejects, arrival := slices.Clone(f.places), zones.Arrival(input.File)
 	for i := range rejects {
 		rejects[i].Reason = "it was rejected, and the reason was lost: `penstock replay --rejects` tries it again"
 		origin := &rejects[i].Origin

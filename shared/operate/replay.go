@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/load/zone"
 	"github.com/penstock/penstock/shared/pipeline/drain"
 	"github.com/penstock/penstock/shared/pipeline/lineup"
 	"github.com/penstock/penstock/shared/source"
@@ -35,13 +36,14 @@ type Selection struct {
 
 // inTime takes a day or an hour in a path if any of it is within the selection.
 func (s Selection) inTime(file source.File, name string) bool {
-	from := file.Arrival()
-	lateEnough := !from.Before(s.Since)
+	earlyEnough := func(at time.Time) bool { return s.Until.IsZero() || at.Before(s.Until) }
 	if s.ByPath {
 		start, end, dated := source.PathDate(name)
-		from, lateEnough = start, dated && end.After(s.Since)
+		return dated && end.After(s.Since) && earlyEnough(start)
 	}
-	return lateEnough && (s.Until.IsZero() || from.Before(s.Until))
+	// Only the warehouse knows a Firehose stream's time zone, so either reading of a name will do.
+	within := func(at time.Time) bool { return !at.Before(s.Since) && earlyEnough(at) }
+	return within(file.Arrival()) || within(zone.Guess(file))
 }
 
 // Replayed is what was asked of one table.

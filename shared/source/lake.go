@@ -55,7 +55,7 @@ func (l *LakeFinder) Find(ctx context.Context, url string) (string, error) {
 		return "Delta", nil
 	}
 	likely := lakeFileStart.MatchString(name) || slices.ContainsFunc(lakeFileEnds, func(end string) bool { return strings.HasSuffix(name, end) })
-	if _, firehose := firehoseTime(name); firehose || !likely && IsS3(url) {
+	if FirehoseName(name) != "" || !likely && IsS3(url) {
 		return "", nil // each look costs a request
 	}
 	for folder := parent(url); folder != "" && folder != "s3:/"; folder = parent(folder) {

@@ -75,10 +75,10 @@ func ignoredFile(name string) bool {
 		strings.HasPrefix(name, "_started_") || strings.HasPrefix(name, "_committed_")
 }
 
-// Arrival is the time in a Firehose or DMS name, else the modification time or what stands in for it.
+// Arrival is the time in a Firehose or DMS name, read as UTC, else the modification time or what stands in for it.
 func (f File) Arrival() time.Time {
 	name := path.Base(filepath.ToSlash(f.URL))
-	if at, ok := firehoseTime(name); ok {
+	if _, at, ok := FirehoseParts(name); ok {
 		return at
 	}
 	if at, ok := dmsTime(name); ok {
@@ -90,7 +90,7 @@ func (f File) Arrival() time.Time {
 // FirehoseName is the last part of a URL if Firehose made it, and otherwise empty. No two deliveries have the same.
 func FirehoseName(url string) string {
 	name := path.Base(filepath.ToSlash(url))
-	if _, ok := firehoseTime(name); !ok {
+	if _, _, ok := FirehoseParts(name); !ok {
 		return ""
 	}
 	return name
@@ -113,8 +113,9 @@ func SortByArrival[T any](items []T, file func(T) File) {
 	}
 }
 
-// firehoseTime reads stream-version-yyyy-MM-dd-HH-mm-ss-uuid, with any extension.
-func firehoseTime(name string) (time.Time, bool) {
+// FirehoseParts reads stream-version-yyyy-MM-dd-HH-mm-ss-uuid, with any extension. The stream comes with its version.
+func FirehoseParts(url string) (stream string, named time.Time, isFirehose bool) {
+	name := path.Base(filepath.ToSlash(url))
 	const (
 		layout = "-2006-01-02-15-04-05"
 		shape  = "9-9999-99-99-99-99-99-ffffffff-ffff-ffff-ffff-ffffffffffff"
@@ -122,10 +123,10 @@ func firehoseTime(name string) (time.Time, bool) {
 	for start := len(name) - len(shape); start >= 0; start-- {
 		if hasShape(name[start:start+len(shape)], shape) {
 			at, err := time.Parse(layout, name[start+1:][:len(layout)])
-			return at, err == nil
+			return name[:start+1], at, err == nil
 		}
 	}
-	return time.Time{}, false
+	return "", time.Time{}, false
 }
 
 // dmsTime reads yyyyMMdd-HHmmss, three or four digits of a second, and an extension. With

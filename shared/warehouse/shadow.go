@@ -237,7 +237,7 @@ func (w *Warehouse) CreateShadow(ctx context.Context, feed config.Table, live Co
 func inherited(live catalog.Memory) catalog.Memory {
 	return catalog.Memory{
 		Dialect: live.Dialect, Wrappers: live.Wrappers, Fields: live.Fields, Spellings: live.Spellings, Flat: live.Flat, Routed: live.Routed,
-		Order: catalog.Order{Reference: live.Order.Reference},
+		Order: catalog.Order{Reference: live.Order.Reference}, Zones: live.Zones,
 	}
 }
 
@@ -255,6 +255,7 @@ func (w *Warehouse) imitate(d Described, name config.TableName, newTypes []catal
 		if !retyped {
 			column = live
 		}
+		column.Collation = live.Collation
 		if column.Origin != catalog.Declared {
 			origins[fingerprint(column)] = column.Origin
 		}

@@ -80,7 +80,7 @@ func (sh *Shadow) build(ctx context.Context, overdue func() bool) (int, error) {
 	if !s.site.Until.IsZero() {
 		maxBytes = turnBytes
 	}
-	all, files := batches(left, sh.settings, load.MaxFiles, maxBytes), len(left)
+	all, files := batches(left, sh.settings, s.Live.View.State.Memory.Zones, load.MaxFiles, maxBytes), len(left)
 	for i, batch := range all {
 		if i > 0 && overdue() {
 			return i, &command.Unfinished{Progress: fmt.Sprintf("%s: %s left to read", s.Settings.Name, status.Count(files, "file"))}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/load/zone"
 	"github.com/penstock/penstock/shared/read/envelope"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/state/journal"
@@ -231,14 +232,14 @@ func (s *Source) searchFile(ctx context.Context, url string, steps []*step) erro
 
 // batches groups steps into as few batches as give what theirs did. A batch applies its files by arrival,
 // and has each name once.
-func batches(steps []step, settings config.Table, maxFiles int, maxBytes int64) (all [][]step) {
+func batches(steps []step, settings config.Table, zones zone.Known, maxFiles int, maxBytes int64) (all [][]step) {
 	var newest time.Time
 	var size int64
 	names := map[string]bool{}
 	for _, loaded := range byNumber(steps) {
 		joins, latest := len(all) > 0 && settings.Mode != config.Snapshot && size < maxBytes, newest
 		for _, st := range loaded {
-			arrival := st.asLoaded().Arrival()
+			arrival := zones.Arrival(st.asLoaded())
 			joins = joins && !names[st.URL] && (settings.Mode == config.Append || arrival.After(newest))
 			if arrival.After(latest) {
 				latest = arrival

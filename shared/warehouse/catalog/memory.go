@@ -21,6 +21,8 @@ type Memory struct {
 	Order   Order    `json:"order,omitzero"`
 	Stream  Stream   `json:"stream,omitzero"`
 	Floors  Floors   `json:"floors,omitzero"`
+	// Zones holds one for each version of each Firehose stream.
+	Zones map[string]Zone `json:"zones,omitempty"`
 	// FullLoads holds one for each DMS folder.
 	FullLoads map[string]FullLoad `json:"full_loads,omitempty"`
 	Reloading Reloading           `json:"reloading,omitzero"`
