@@ -194,4 +194,4 @@ func (s *setLoad) refillRequest(ctx context.Context, view *warehouse.View, floor
 	return r, nil
 }
 
-func (r *setRequest) giveUp(reason string) { r.Files, r.gone, r.failure = nil, true, reason }
+func (s *setRequest) giveUp(reason string) { s.Files, s.gone, s.failure = nil, true, reason }
