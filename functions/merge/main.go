@@ -31,7 +31,7 @@ func main() {
 		if next.Loaded != nil {
 			report(f.Metrics, *next.Loaded)
 		}
-		if next.Stalled {
+		if next.Stalled || next.Alerts > 0 {
 			f.Metrics.Emit(map[deployed.Metric]float64{deployed.Alerts: 1}, map[string]any{"table": next.Table})
 		}
 		return &next, err

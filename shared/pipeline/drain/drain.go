@@ -34,6 +34,8 @@ type Turn struct {
 	Failed bool `json:"failed"`
 	// Stalled says that its input can't be loaded within the limits, and is tried again only after hours.
 	Stalled bool `json:"stalled,omitempty"`
+	// Alerts counts those that came without a commit, such as for a set that never completes.
+	Alerts int `json:"-"`
 	// Loaded is present only if this turn committed a batch.
 	Loaded *Loaded `json:"loaded,omitempty"`
 	// Shares are present only if each is to be given to Work, in place of the wait.

@@ -21,6 +21,7 @@ func (t *turn) report(ctx context.Context) (err error) {
 	for _, b := range o.batch.All() {
 		if b.Outcome != journal.Committed {
 			t.logAlerts(ctx, b)
+			t.out.Alerts += len(b.Alerts)
 		} else if !slices.ContainsFunc(batches, func(known journal.Batch) bool { return known.ID == b.ID }) {
 			batches = append(batches, b)
 		}
