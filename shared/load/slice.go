@@ -189,15 +189,16 @@ func (f *file) goesOnFrom(b record.Bookmark) bool {
 }
 
 // unfinished gives the entries of the slices since the file was last loaded to its end.
-func (p past) unfinished() (slices past) {
+func (p past) unfinished() (entries past) {
 	for _, e := range p {
-		if e.Status == warehouse.Loaded {
-			slices = nil
-		} else if e.Status == warehouse.Partial {
-			slices = append(slices, e)
+		switch e.Status {
+		case warehouse.Loaded:
+			entries = nil
+		case warehouse.Partial:
+			entries = append(entries, e)
 		}
 	}
-	return slices
+	return entries
 }
 
 func sameBytes(then, now string) bool {
