@@ -22,7 +22,7 @@ func (l *Loader) Emptied(ctx context.Context, table config.Table, view *warehous
 			break
 		}
 	}
-	if last.Counts.Applied == 0 || view.Head == 0 || view.Afresh || !found.Exists() || found.Intercepted || table.Mode == config.Replace || len(table.After) > 0 {
+	if last.Counts.Applied == 0 || view.Head == 0 || view.Afresh || view.SeenRows || !found.Exists() || found.Intercepted || table.Mode == config.Replace || len(table.After) > 0 {
 		return false, nil
 	}
 	// An erasure may have taken the last rows, and a truncate remembers no delete.
@@ -40,6 +40,15 @@ func (l *Loader) Emptied(ctx context.Context, table config.Table, view *warehous
 	}
 	deleted, err := l.Warehouse.HasValues(ctx, found.Deleted.Name, "")
 	return !deleted, err
+}
+
+// inspect spares an upsert the statement that Emptied would send. Only an upsert is sure to have the right to read its table.
+func (r *reconciliation) inspect(ctx context.Context) (*warehouse.View, error) {
+	t := r.table
+	if t.Mode == config.Upsert || t.Mode == "" && len(t.Key)+len(t.Version) > 0 {
+		return r.loader.Warehouse.Glance(ctx, t.Name)
+	}
+	return r.loader.Warehouse.Inspect(ctx, t.Name)
 }
 
 // noteEmptied names the command that brings the rows back, as a load would not.

@@ -38,7 +38,7 @@ func (l *Loader) CatchUp(ctx context.Context, table config.Table) (notes []strin
 // run gives the view to load from. Where all is well, that takes one read of the state store more than an inspection.
 func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 	w, j, name := r.loader.Warehouse, r.loader.Journal, r.table.Name.String()
-	view, err := w.Inspect(ctx, r.table.Name)
+	view, err := r.inspect(ctx)
 	if err != nil {
 		return nil, err
 	}

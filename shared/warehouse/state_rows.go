@@ -91,14 +91,18 @@ func decodeState(feed catalog.Feed, rows [][]string) (state State, _ error) {
 // readState fills in all that one statement can tell of a view's ledger.
 func (w *Warehouse) readState(ctx context.Context, view *View) error {
 	keeping, head := w.Driver.Keeping(), `(SELECT MAX("number") FROM `+catalog.Qualified(view.Feed.Ledger)+")"
-	rows, err := w.Session.Query(ctx, fmt.Sprintf("SELECT \"state\", %[1]s,\n  (SELECT MAX(batch) FROM %s WHERE \"number\" = %[1]s),\n  %[3]s, %s\nFROM %s",
-		head, catalog.Qualified(view.Feed.Ledger), keeping.Publishes, keeping.Server, catalog.Qualified(view.Feed.State)))
+	anyRow := ""
+	if view.glances && view.Table().Exists() && !view.Table().Intercepted {
+		anyRow = ", (SELECT 1 FROM " + catalog.Qualified(view.Table().Name) + " LIMIT 1)"
+	}
+	rows, err := w.Session.Query(ctx, fmt.Sprintf("SELECT \"state\", %[1]s,\n  (SELECT MAX(batch) FROM %s WHERE \"number\" = %[1]s),\n  %[3]s, %s%s\nFROM %s",
+		head, catalog.Qualified(view.Feed.Ledger), keeping.Publishes, keeping.Server, anyRow, catalog.Qualified(view.Feed.State)))
 	if err != nil || len(rows) == 0 {
 		return err
 	}
 	first := rows[0]
 	view.Head, view.HeadBatch, view.published, view.server = session.Number(first[1]), first[2], first[3] == "t", first[4]
-	view.stateRows = len(rows)
+	view.stateRows, view.SeenRows = len(rows), anyRow != "" && first[5] == "1"
 	view.State, err = decodeState(view.Feed, rows)
 	return err
 }

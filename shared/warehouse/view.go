@@ -26,6 +26,10 @@ type View struct {
 	// Routed names the tables that a routed feed has made, and that are still there.
 	Routed []string
 
+	// SeenRows says that Glance saw a row in the first target, and glances that it is to look.
+	SeenRows bool
+	glances  bool
+
 	// described is false of a view that has only its names.
 	described bool
 	// stateID is that of the state's table, and is empty until the ledger is set up.
@@ -52,6 +56,15 @@ func (v *View) targetNames() (names []config.TableName) {
 
 // Inspect reads the definitions of a feed's targets, and its state. It takes no lock.
 func (w *Warehouse) Inspect(ctx context.Context, targets ...config.TableName) (*View, error) {
+	return w.inspect(ctx, false, targets)
+}
+
+// Glance is Inspect, which also looks whether the table has rows. That takes no further statement.
+func (w *Warehouse) Glance(ctx context.Context, table config.TableName) (*View, error) {
+	return w.inspect(ctx, true, []config.TableName{table})
+}
+
+func (w *Warehouse) inspect(ctx context.Context, glances bool, targets []config.TableName) (*View, error) {
 	if err := w.reconnect(ctx); err != nil {
 		return nil, err
 	}
@@ -59,6 +72,7 @@ func (w *Warehouse) Inspect(ctx context.Context, targets ...config.TableName) (*
 	if err != nil {
 		return nil, err
 	}
+	view.glances = glances
 	if err := w.describe(ctx, view); err != nil {
 		return nil, err
 	}
