@@ -99,7 +99,7 @@ func (a *attempt) run(ctx context.Context, inspect Inspect, inputs []pending.Inp
 	for {
 		undescribed := a.batch
 		err := a.commit(ctx, refusals)
-		if errors.Is(err, errSetAside) || errors.Is(err, errMisguessed) || a.giveUpOn(err) {
+		if errors.Is(err, errSetAside) || errors.Is(err, stage.ErrMisguessed) || a.giveUpOn(err) {
 			a.batch, refusals = undescribed, merge.NewRefusals()
 			if err := a.decode(ctx); err != nil {
 				return err

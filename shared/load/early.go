@@ -2,7 +2,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/penstock/penstock/shared/load/stage"
@@ -18,14 +17,13 @@ const (
 	mostSampleFiles = 8
 )
 
-// errMisguessed ends a transaction whose rows were written early, for a batch that then came out otherwise.
-var errMisguessed = errors.New("the batch is not like its first records")
-
 // earlyWrite is the transaction in which a batch's rows are written while its files are being read.
 type earlyWrite struct {
 	attempt *attempt
 	tx      *warehouse.Transaction
-	layout  merge.Layout
+	// layout is what the rows were written by.
+	layout   merge.Layout
+	refusals *merge.Refusals
 }
 
 // offerShortcuts lets the stager guess from a sample, where that may save time.
@@ -57,18 +55,22 @@ func (e *earlyWrite) Takes(layout *merge.Layout) bool {
 	return layout.Found.Memory.Stream.Moved == "" && e.attempt.loader.Warehouse.Driver.WritesEarly(layout)
 }
 
-// Write gives up at any refusal, since it can't yet say which file a record is from.
 func (e *earlyWrite) Write(ctx context.Context, job *merge.Job) (err error) {
 	defer survivePanic(&err)
-	a, refusals := e.attempt, merge.NewRefusals()
-	e.layout = job.Layout
-	if e.tx, err = a.loader.Warehouse.Begin(ctx, a.view, []*merge.Job{job}, refusals, &a.steps); err != nil {
+	a := e.attempt
+	e.layout, e.refusals = job.Layout, merge.NewRefusals()
+	if e.tx, err = a.loader.Warehouse.Begin(ctx, a.view, []*merge.Job{job}, e.refusals, &a.steps); err != nil {
 		return err
 	}
-	if err := e.tx.Merge(ctx); err != nil || len(refusals.Refused) == 0 {
-		return err
+	return e.unlessRefused(e.tx.Merge(ctx))
+}
+
+// unlessRefused gives up at any refusal, since early rows can't say which file they are from.
+func (e *earlyWrite) unlessRefused(err error) error {
+	if len(e.refusals.Refused) > 0 {
+		return stage.ErrMisguessed
 	}
-	return warehouse.ErrRefused
+	return err
 }
 
 func (e *earlyWrite) Undo(ctx context.Context) {
@@ -87,15 +89,20 @@ func (a *attempt) begin(ctx context.Context, refusals *merge.Refusals) (*warehou
 	tx := a.early.tx
 	if tx == nil || !tx.Complete(a.early.layout, jobs[0].Layout) {
 		a.early.Undo(ctx)
-		return nil, errMisguessed
+		return nil, stage.ErrMisguessed
 	}
 	a.early.tx = nil
 	return tx, nil
 }
 
+// merge writes the rows that haven't been written early.
 func (a *attempt) merge(ctx context.Context, tx *warehouse.Transaction) error {
-	if a.staged.batch.WrittenEarly {
+	switch batch := a.staged.batch; {
+	case !batch.WrittenEarly:
+		return tx.Merge(ctx)
+	case batch.HeadStart == nil:
 		return nil
+	default:
+		return a.early.unlessRefused(tx.MergeRest(ctx, batch.Rest(&a.disk, tx.Outcome().Superseded > 0)))
 	}
-	return tx.Merge(ctx)
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"io"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
 
@@ -25,15 +26,15 @@ type fetched struct {
 	release func()
 }
 
-// startPass resets the progress, and starts to fetch the small objects.
-func (a *attempt) startPass(ctx context.Context) {
+// startPass resets the progress, and starts to fetch the small objects in the order that they will be read.
+func (a *attempt) startPass(ctx context.Context, first int) {
 	type fetch struct {
 		source.File
 		to chan fetched
 	}
 	var fetches []fetch
 	progress := Progress{Reading: true, TotalFiles: len(a.chosen.pieces)}
-	for _, p := range a.chosen.pieces {
+	for _, p := range slices.Concat(a.chosen.pieces[first:], a.chosen.pieces[:first]) {
 		if f, ok := p.(*file); ok {
 			progress.TotalBytes += f.announced.Size
 			f.ahead = nil

@@ -31,7 +31,7 @@ type reading struct {
 	hashed int64
 	// state is the hash's after its last whole block. One taken within a block would hold the file's own bytes.
 	state []byte
-	// ranges is nil unless the file is too large to copy.
+	// ranges is nil unless the file is too large to copy, or is only sampled.
 	ranges *ranges
 	// opened is the file as this reading found it.
 	opened      source.File
@@ -151,7 +151,7 @@ func (r *reading) mark(place record.Place, records int64) (*record.Bookmark, err
 // prepare has the reading go on from the content's bookmark, and do without a copy of a large file.
 func (r *reading) prepare(options *decode.Options) (records int64, _ error) {
 	c := r.content
-	if file, ok := r.body.(source.Ranger); ok && c.large() {
+	if file, ok := r.body.(source.Ranger); ok && (c.large() || options.Sample) {
 		r.ranges = newRanges(r.ctx, file, c.seen.Size, c.disk/rangesShare, c.meter)
 		options.Ranges = io.NewSectionReader(r.ranges, 0, c.seen.Size)
 	}

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"context"
 	"reflect"
 	"slices"
 
@@ -26,4 +27,21 @@ func asWritten(l merge.Layout) merge.Layout {
 		l.Carried[i].Highest = min(l.Carried[i].Highest, 1)
 	}
 	return l
+}
+
+// MergeRest follows Complete, where only some rows have been merged.
+func (t *Transaction) MergeRest(ctx context.Context, rest merge.Rest) error {
+	target := t.targets[0]
+	run, first := target.run, target.run.Outcome
+	t.finishing = target.merger.Finish()
+	run.Rows, run.OnlyStoredKeys = rest, false
+	if err := t.session.Do(ctx, "DISCARD TEMP"); err != nil {
+		return err
+	}
+	if err := target.merger.Merge(ctx); err != nil {
+		return err
+	}
+	first.Applied -= rest.Overtaken()
+	run.Outcome.Add(first)
+	return nil
 }

@@ -35,6 +35,8 @@ type Transaction struct {
 	watermark merge.Watermark
 	// readRows says that the plan rests on rows that were read before the lock.
 	readRows bool
+	// finishing is what a head start left to run before the commit.
+	finishing []string
 }
 
 // target is one table's part in a transaction.
@@ -256,7 +258,8 @@ func (t *Transaction) Commit(ctx context.Context) error {
 	})
 }
 
-func (t *Transaction) closing() (statements []string) {
+func (t *Transaction) closing() []string {
+	statements := slices.Clone(t.finishing)
 	for _, target := range t.targets {
 		for _, merger := range target.mergers() {
 			statements = append(statements, merger.Finish()...)

@@ -30,6 +30,8 @@ type guessCase struct {
 	files [][]string
 	// early says that the rows stay as they were written during the reading.
 	early bool
+	// headStart says so of the newest file's rows.
+	headStart bool
 }
 
 func csvRows(from int, more ...string) []string {
@@ -54,7 +56,31 @@ func guessCases() map[string]guessCase {
 	numbered := []string{"CREATE TABLE $.t (row_id serial, id int, n int, day date, note text)"}
 	one := func(lines []string) [][]string { return [][]string{lines} }
 	textKeys := lines(pastSample, func(i int) string { return fmt.Sprintf(`{"id":"k%05d"}`, i) })
+	// Four files of falling keys, of which the last gets a head start. Each has the version of its place.
+	changes := func(older string) [][]string {
+		files := [][]string{{older}, nil, nil, nil}
+		for i := range files {
+			rows := lines(50, func(j int) string { return fmt.Sprintf("%d,%d,,file %d", 60+5*i-j, 10+i, i) })
+			files[i] = slices.Concat([]string{"id,n,day,note"}, rows, files[i])
+		}
+		return files
+	}
+	const stored, newerStored = "INSERT INTO $.t SELECT generate_series(1, 50), 0", "UPDATE $.t SET n = 20 WHERE id IN (30, 31)"
 	return map[string]guessCase{
+		"head start":            {create: table("", stored), settings: byNumber, files: changes("30,13,,a tie"), headStart: true},
+		"head start by arrival": {create: table("", stored), files: changes(""), headStart: true},
+		"head start on a text key": {
+			create:   []string{"CREATE TABLE $.t (id text PRIMARY KEY, n int, day date, note text)", stored},
+			settings: byNumber, files: changes("70,14,,newer"), headStart: true,
+		},
+		"head start overtaken":    {create: table("", stored), settings: byNumber, files: changes("30,14,,newer"), headStart: true},
+		"head start partly stale": {create: table("", stored, newerStored), settings: byNumber, files: changes(""), headStart: true},
+		"stale and overtaken":     {create: table("", stored, newerStored), settings: byNumber, files: changes("30,21,,newest")},
+		"older file has a delete": {create: table("", stored), settings: byNumber + ", delete_when: {n: 99}", files: changes("30,99,,")},
+		"older file is refused":   {create: table(", CHECK (n < 99)", stored), settings: byNumber, files: changes("30,99,,")},
+		"newest file is refused":  {create: table(", CHECK (n + id <> 53)", stored), settings: byNumber, files: changes("")},
+		"older file is set aside": {create: table("", stored), settings: byNumber + ", max_rejects: 0", files: changes("a,b")},
+
 		"new table":           {settings: byNumber, files: one(csvRows(0)), early: true},
 		"new, by arrival":     {settings: "key: id", files: [][]string{csvRows(0), csvRows(pastSample)}, early: true},
 		"new, appended":       {files: one(jsonRows(`{"id":1}`)), early: true},
@@ -121,14 +147,19 @@ func (c guessCase) load(r *rig.Rig, padding string) (ending, journal.Batch) {
 
 func blankLines() string { return strings.Repeat(strings.Repeat(" ", 1<<20)+"\n", 8) }
 
-// writtenEarly says whether nothing was sent after the last reading.
-func writtenEarly(batch journal.Batch) (early bool) {
+// copies says whether the transaction that committed was sent rows before the reading ended, and after.
+func copies(batch journal.Batch) (before, after bool) {
 	for _, step := range batch.Steps {
-		if step.Name == "decode" || strings.HasPrefix(step.Name, "copy") {
-			early = step.Name == "decode"
+		switch {
+		case step.Name == "lock":
+			before, after = false, false
+		case step.Name == "decode":
+			before, after = after, false
+		case strings.HasPrefix(step.Name, "copy"):
+			after = true
 		}
 	}
-	return early && batch.Counts.Applied > 0
+	return before, after
 }
 
 func TestALargeBatchEndsAsASmallOne(t *testing.T) {
@@ -139,7 +170,9 @@ func TestALargeBatchEndsAsASmallOne(t *testing.T) {
 			large := rig.Postgres(t)
 			got, batch := c.load(large, blankLines())
 			require.Equal(t, want, got)
-			require.Equal(t, c.early, writtenEarly(batch))
+			before, after := copies(batch)
+			require.Equal(t, c.early, before && !after, "all was written early")
+			require.Equal(t, c.headStart, before && after, "some was written early")
 			if c.create == nil && strings.Contains(c.settings, "key") {
 				large.Want("SELECT conname FROM pg_constraint WHERE conrelid = '$.t'::regclass AND contype = 'p'", "t_pkey")
 			}

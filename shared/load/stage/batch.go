@@ -20,8 +20,9 @@ type Batch struct {
 	Targets []*Target
 	// Files has a result for each of the Stager's Sources, in their order.
 	Files []*Result
-	// WrittenEarly says that the Stager's Early has had the rows, of which there is no other copy.
+	// WrittenEarly says that the Stager's Early has had the rows: those of HeadStart or, if that is nil, all.
 	WrittenEarly bool
+	HeadStart    *HeadStart
 }
 
 // Target is one table's part of a batch.

@@ -131,7 +131,7 @@ func (c *crew) endFile(err error) error {
 	}
 	if c.inlet != nil {
 		if result.SetAside != "" && result.Read > 0 {
-			return errMisguessed
+			return ErrMisguessed
 		}
 		if err := c.inlet.End(); err != nil {
 			return err

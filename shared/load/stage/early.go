@@ -55,21 +55,42 @@ func (s *Stager) newEarlyRows(ctx context.Context, sample *round) *earlyRows {
 	if s.Early == nil || len(sample.passes) > 1 || !sample.hasRecords() {
 		return nil
 	}
-	target, err := sample.first.target(nil)
-	if err != nil || target.Groups > 0 || target.Deletes || !s.Early.Takes(&target.Layout) {
+	e := &earlyRows{target: s.earlyTarget(sample.first), files: placedByName(len(s.Sources))}
+	target := e.target
+	if target == nil {
 		return nil
-	}
-	e := &earlyRows{target: target, files: make([]*Result, len(s.Sources))}
-	for i := range e.files {
-		e.files[i] = &Result{Place: i}
 	}
 	if !e.cameInOrder(&rows{batch: &Batch{Files: e.files}, target: target, disk: sample.stager.Disk}) {
 		return nil
 	}
 	e.expect(sample.first.reader.layout)
-	target.Runs, target.LowestKey, target.HighestKey = nil, nil, nil
+	target.Runs = nil
 	e.pipe = spool.NewPipe(ctx, len(s.Sources))
 	return e
+}
+
+// earlyTarget describes a pass's rows so far. It gives nil unless they are whole records, which the warehouse takes early.
+func (s *Stager) earlyTarget(p *pass) *Target {
+	target, err := p.target(nil)
+	if err != nil || target.Groups > 0 || target.Deletes || !s.Early.Takes(&target.Layout) {
+		return nil
+	}
+	target.LowestKey, target.HighestKey = nil, nil
+	return target
+}
+
+// placedByName stands in for the results of files that are still being read.
+func placedByName(count int) []*Result {
+	files := make([]*Result, count)
+	for i := range files {
+		files[i] = &Result{Place: i}
+	}
+	return files
+}
+
+// failingCursor is for a reader that wants more than one plain write.
+func failingCursor(target *Target) merge.Cursor {
+	return newCursor(target, nil, func() (_, _ []byte, _ error) { return nil, nil, ErrMisguessed })
 }
 
 // keepsOrder says whether it matters in which order the rows are written. Without a key, only a sequence shows that.
@@ -138,7 +159,7 @@ func (g *guess) sendEarly(ctx context.Context) (wait func()) {
 // sendRow is the end of spoolRow for a row that is written early.
 func (w *worker) sendRow(it *item) error {
 	if it.Delete || it.Moved || w.encoder.flattener.hasNulled() || !w.early.admits(w.encoder.present) {
-		return errMisguessed
+		return ErrMisguessed
 	}
 	return w.inlet.Add(w.sortKey, w.encoder.row)
 }
@@ -150,14 +171,14 @@ func (*earlyRows) Size() int64 { return math.MaxInt64 }
 
 // Open fails unless it is for the one plain write.
 func (e *earlyRows) Open(all bool, _ map[merge.Seq]*merge.Refusal) merge.Cursor {
-	read := e.next
 	if all || e.opened {
-		read = func() (_, _ []byte, _ error) { return nil, nil, errMisguessed }
-	} else if e.keepsOrder() {
-		read = e.nextInOrder
+		return failingCursor(e.target)
 	}
 	e.opened = true
-	return newCursor(e.target, e.files, read)
+	if e.keepsOrder() {
+		return newCursor(e.target, e.files, e.nextInOrder)
+	}
+	return newCursor(e.target, e.files, e.next)
 }
 
 func (e *earlyRows) next() (sortKey, row []byte, err error) {
@@ -175,7 +196,7 @@ func (e *earlyRows) nextInOrder() (sortKey, row []byte, err error) {
 		order = sortKey[:keySize]
 	}
 	if bytes.Compare(order, e.last) <= 0 {
-		return nil, nil, errMisguessed
+		return nil, nil, ErrMisguessed
 	}
 	e.last = append(e.last[:0], order...)
 	return sortKey, row, nil

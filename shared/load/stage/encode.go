@@ -51,6 +51,8 @@ type slot struct {
 	place   int
 	reading coltype.Reading
 	begun   bool
+	// finding is the current file's, once a value has been observed.
+	finding *Finding
 }
 
 type observation struct {

@@ -13,7 +13,7 @@ import (
 
 // batch describes the rows of a round that needs no other.
 func (r *round) batch() (*Batch, error) {
-	batch := &Batch{Files: r.results, WrittenEarly: r.early() != nil}
+	batch := &Batch{Files: r.results, WrittenEarly: r.early() != nil || r.headStart != nil, HeadStart: r.headStart}
 	if !r.hasRecords() {
 		// A key that no file has is likely a misspelt setting. Set aside, the files load once it is put right.
 		for i, result := range r.results {

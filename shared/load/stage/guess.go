@@ -19,8 +19,8 @@ import (
 // sampleRecords is how many records a sample takes from each of its files.
 const sampleRecords = 2048
 
-// errMisguessed ends a round whose guess has proved wrong.
-var errMisguessed = errors.New("the batch is not like its first records")
+// ErrMisguessed ends a round, or a transaction, whose guess has proved wrong.
+var ErrMisguessed = errors.New("the batch is not like its first records")
 
 // guess is a round under the layout of a sample.
 type guess struct {
@@ -87,7 +87,7 @@ func (s *Stager) newSampler() *Stager {
 	sampler := &Stager{
 		Table: s.Table, Found: s.Found, Dialect: s.Dialect, Mapping: s.Mapping, Erased: s.Erased, HasValues: s.HasValues,
 		Tables: s.Tables, Stored: s.Stored, Reference: s.Reference,
-		BeforePass: func(context.Context) {}, Disk: new(scratch.Space), streams: map[string]*stream{},
+		BeforePass: func(context.Context, int) {}, Disk: new(scratch.Space), streams: map[string]*stream{},
 	}
 	sampler.dialects.Remembered = s.dialects.Remembered
 	for _, source := range s.Sources[:s.Sample] {
@@ -103,6 +103,7 @@ var errSampled = errors.New("the sample has enough records")
 
 func (b beginning) Read(ctx context.Context, options decode.Options, emit Emit) error {
 	count := 0
+	options.Sample = true
 	err := b.Source.Read(ctx, options, func(r *record.Record, ordinal int64, parts []int) error {
 		count++
 		if count > sampleRecords {

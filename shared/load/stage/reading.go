@@ -90,7 +90,7 @@ func (e *encoder) readingFor(s *slot, decimalComma bool) *coltype.Reading {
 
 func (e *encoder) beginReadings(file int) {
 	for _, s := range e.begun {
-		s.begun = false
+		s.begun, s.finding = false, nil
 	}
 	e.file, e.begun = file, e.begun[:0]
 }

@@ -30,6 +30,9 @@ type round struct {
 	router *router
 	// guess is nil unless the round is a guess's own, or is read beside one.
 	guess *guess
+	// readsFirst is the source to begin with. Unless it is zero, those from there on may get a headStart.
+	readsFirst int
+	headStart  *HeadStart
 }
 
 // decisions are what the rounds so far have settled.
@@ -64,16 +67,31 @@ func (r *round) addPass(table *reader) *pass {
 }
 
 func (r *round) run(ctx context.Context) error {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	r.stager.BeforePass(reading, r.readsFirst)
+	cores := runtime.GOMAXPROCS(0)
+	err := r.readFiles(ctx, r.readsFirst, len(r.results), cores)
+	if err == nil && r.readsFirst > 0 {
+		err = r.readWithHeadStart(ctx, cores)
+	}
+	if errors.Is(err, errKeyFound) {
+		return nil
+	}
+	return err
+}
+
+// readFiles reads a range of the sources, with a crew for each core.
+func (r *round) readFiles(ctx context.Context, from, to, cores int) error {
 	group, reading := errgroup.WithContext(ctx)
-	r.stager.BeforePass(reading)
-	crews := min(runtime.GOMAXPROCS(0), len(r.results))
+	crews := min(cores, to-from)
 	var taken atomic.Int64
-	next := func() int { return int(taken.Add(1)) - 1 }
+	next := func() int { return from + int(taken.Add(1)) - 1 }
 	for id := range crews {
 		group.Go(func() error {
 			// A question to the warehouse outlives the reading: cutting it short would cost the connection.
-			c := r.newCrew(ctx, id, sortBudget/max(crews, 2))
-			for index := next(); index < len(r.results); index = next() {
+			c := r.newCrew(ctx, from+id, sortBudget/max(crews, 2))
+			for index := next(); index < to; index = next() {
 				if err := c.readFile(reading, index); err != nil {
 					r.failGuess()
 					return err
@@ -83,10 +101,7 @@ func (r *round) run(ctx context.Context) error {
 			return nil
 		})
 	}
-	if err := group.Wait(); !errors.Is(err, errKeyFound) {
-		return err
-	}
-	return nil
+	return group.Wait()
 }
 
 func (r *round) failGuess() {

@@ -42,6 +42,10 @@ func (r *rows) Size() (size int64) {
 }
 
 func (r *rows) Open(all bool, refused map[merge.Seq]*merge.Refusal) merge.Cursor {
+	return r.open(all, refused)
+}
+
+func (r *rows) open(all bool, refused map[merge.Seq]*merge.Refusal) *cursor {
 	c := newCursor(r.target, r.batch.Files, spool.NewReader(r.disk, r.target.Runs).Next)
 	c.refused, c.prunes, c.settled = refused, !all && r.ordered(), r.grouped()
 	return c

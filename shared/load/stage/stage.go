@@ -44,7 +44,8 @@ type Stager struct {
 	// Reference is the name that a table's orders are spelt against, unless it has one already.
 	Reference string
 	// BeforePass is called before each pass over the sources, under a context that ends with the pass.
-	BeforePass func(context.Context)
+	// The pass reads from the source first to the last, and then those before it.
+	BeforePass func(_ context.Context, first int)
 	// Disk takes the rows and rejects that a Batch points to. Stage empties it first.
 	Disk *scratch.Space
 	// Sample, unless zero, is how many of the first Sources a guess is made from. Early may be nil.
@@ -136,6 +137,7 @@ func (s *Stager) nextRound(ctx context.Context, decided *decisions) (*round, err
 		g = s.newGuess(ctx, decided)
 	}
 	if g == nil {
+		s.planHeadStart(r)
 		return r, r.run(ctx)
 	}
 	s.Sample = 0 // a batch has one guess

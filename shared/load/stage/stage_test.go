@@ -52,7 +52,7 @@ func newStager(t *testing.T, table config.Table, columns []string, files ...*tex
 	require.NoError(t, err)
 	s := &stage.Stager{
 		Table: table, Found: catalog.NewTable(config.TableName{Schema: "public", Table: "t"}, 63), Dialect: postgres.Driver{},
-		Mapping: compiled, BeforePass: func(context.Context) {}, Disk: &scratch.Space{},
+		Mapping: compiled, BeforePass: func(context.Context, int) {}, Disk: &scratch.Space{},
 	}
 	t.Cleanup(s.Disk.Close)
 	for _, name := range columns {

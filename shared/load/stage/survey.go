@@ -82,12 +82,11 @@ type findings map[string]*Finding
 // observe takes in those of a record's values that their columns can't take yet.
 func (all findings) observe(r *record.Record, observed []observation, at Place, private bool) {
 	for _, o := range observed {
-		f := all[o.slot.Name]
 		at.Field = o.field
-		if f == nil {
-			f = &Finding{First: at}
-			all[o.slot.Name] = f
+		if o.slot.finding == nil {
+			o.slot.finding = all.of(o.slot.Name, at)
 		}
+		f := o.slot.finding
 		value := r.Fields[o.field].Value
 		f.Records++
 		f.Declared.Observe(value)
@@ -100,6 +99,13 @@ func (all findings) observe(r *record.Record, observed []observation, at Place, 
 			f.keepSample(shape, sample)
 		}
 	}
+}
+
+func (all findings) of(column string, first Place) *Finding {
+	if all[column] == nil {
+		all[column] = &Finding{First: first}
+	}
+	return all[column]
 }
 
 func (all findings) merge(more findings) {

@@ -139,7 +139,7 @@ func (w *worker) take(it *item) error {
 // holdBack leaves a record for the next round.
 func (w *worker) holdBack() error {
 	if w.pass.guessed {
-		return errMisguessed
+		return ErrMisguessed
 	}
 	return nil
 }

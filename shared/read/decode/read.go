@@ -43,6 +43,8 @@ type Options struct {
 	// SpareCore lets a large file's records be emitted from another goroutine, while later ones are parsed.
 	// The reading can then not be ended by a Stop.
 	SpareCore bool
+	// Sample says that only the first records are wanted, which makes Ranges worth giving.
+	Sample bool
 
 	// file is the name that Read was given, which an archive's entries share.
 	file string

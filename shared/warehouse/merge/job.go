@@ -18,6 +18,8 @@ type Job struct {
 	Rows Rows
 	// Arrays is set with the Rows of a child.
 	Arrays Arrays
+	// OnlyStoredKeys lets the write stop at the first row from which all keys are sure to be new.
+	OnlyStoredKeys bool
 }
 
 // Layout is all that is known about those rows, as plain data.
@@ -71,6 +73,13 @@ type Rows interface {
 	OnePerKey() bool
 	// Size is roughly how many bytes all the rows take.
 	Size() int64
+}
+
+// Rest is a batch's rows but for those that have been written ahead of them.
+type Rest interface {
+	Rows
+	// Overtaken counts the written ones that the latest Cursor has found to be superseded.
+	Overtaken() int64
 }
 
 // Cursor reads rows.

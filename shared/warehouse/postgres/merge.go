@@ -55,7 +55,7 @@ func (m *merger) optimistic(ctx context.Context) error {
 			return err
 		}
 	}
-	if rows.row != nil {
+	if rows.row != nil && !m.OnlyStoredKeys {
 		if err := m.withKeyLast(ctx, func() error { return m.copyStraightIn(ctx, rows) }); err != nil {
 			return err
 		}
