@@ -18,6 +18,7 @@ func TestRefusals(t *testing.T) {
 	c.run(sample)
 	for code, statements := range map[string][]string{
 		"22003": {"select extract(epoch from timestamp '2039-01-01 00:00:00')"},
+		"42P22": {"create table c (v varchar(9) collate case_insensitive); insert into c values ('A'); select * from t join c on t.v = c.v"},
 		"42601": {
 			"insert into t values (1) on conflict do nothing",
 			"insert into t values (1) returning id",
