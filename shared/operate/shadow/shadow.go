@@ -21,10 +21,10 @@ import (
 	"github.com/penstock/penstock/shared/warehouse"
 )
 
-// turnBytes bounds the batches of a function, which has little disk and time.
+// turnBytes bounds the batches of a function, which has little time.
 const turnBytes = 64 << 20
 
-// turnDisk is what Lambda gives a function that asks for none.
+// turnDisk bounds a slice of a large file, so that it ends in time.
 const turnDisk = 512 << 20
 
 // Recipe is how a shadow departs from the live table.
