@@ -2,7 +2,6 @@ package load
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
@@ -92,4 +91,4 @@ type unreadableError string
 
 func (e unreadableError) Error() string { return string(e) }
 
-func (unreadableError) Is(target error) bool { return errors.Is(source.ErrUnreadable, target) }
+func (unreadableError) Unwrap() error { return source.ErrUnreadable }

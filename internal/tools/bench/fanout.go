@@ -90,14 +90,25 @@ type fanoutCost struct {
 	storedBytes, read int64
 }
 
-// fanout splits the CPU time of a backlog of the reference JSON between its workers and the merge's turns.
+// fanout splits the CPU time of a backlog between its workers and the merge's turns. The first has files of
+// about 1 MB, of which 10,000 fill a batch. The second shows what each file costs the merge.
 func (r *rig) fanout(ctx context.Context) error {
 	if err := r.shareBucket(); err != nil {
 		return err
 	}
-	workload := r.referenceScenarios()[0]
-	workload.base /= 10 // which only the warehouse has to do with
-	d := newDataset(workload, r.seed)
+	fmt.Println("| Changes | Files | As stored | CPU of one loader | Workers | Their CPU | Turns | Their CPU | Over one loader's | Wanted |")
+	fmt.Println(strings.Repeat("|---", 10) + "|")
+	for _, size := range []struct{ records, files int }{{5_000_000, 200}, {100_000, 2_000}} {
+		workload := r.referenceScenarios()[0]
+		workload.base, workload.records, workload.files = r.scaled(200_000), r.scaled(size.records), r.scaled(size.files)
+		if err := r.splitBacklog(ctx, newDataset(workload, r.seed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rig) splitBacklog(ctx context.Context, d *dataset) error {
 	dir, err := r.files(ctx, d)
 	if err != nil {
 		return err
@@ -115,8 +126,6 @@ func (r *rig) fanout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Changes | Files | As stored | CPU of one loader | Workers | Their CPU | Turns | Their CPU | Over one loader's | Wanted |")
-	fmt.Println(strings.Repeat("|---", 10) + "|")
 	fmt.Printf("| %d | %d | %.1f MB | %.2f s | %d | %.2f s | %d | %.3f s | %.1f%% | %d%% |\n", cost.read, d.files, float64(cost.storedBytes)/(1<<20),
 		alone.CPU.Seconds(), cost.workers, cost.staging.Seconds(), cost.turns, cost.merging.Seconds(), 100*cost.merging.Seconds()/alone.CPU.Seconds(), wantedMergeShare)
 	return nil
