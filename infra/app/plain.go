@@ -36,6 +36,8 @@ func plainZips(stack awscdk.Stack, dir string) (*infra.Zips, error) {
 }
 
 // writeTemplate does what is otherwise left to the cdk command: it shows the warnings, and fails on an error.
+//
+//nolint:staticcheck // the messages' type has moved to another package, but this is still the one that Go is given
 func writeTemplate(stack cxapi.CloudFormationStackArtifact, dir string) error {
 	var problems []error
 	for _, message := range *stack.Messages() {

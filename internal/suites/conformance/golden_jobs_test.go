@@ -66,7 +66,8 @@ var goldenJobs = []struct {
 		for name, settings := range []string{"history: true", "children: {items: p}", "soft_delete: true"} {
 			loadEach(r, named(r.Table("key: id, envelope: debezium, truncate: apply, "+settings), fmt.Sprint("t", name)),
 				event("c", 10, `{"id":1,"s":"a","p":[1]}`), event("t", 20, "null")+"\n"+event("c", 30, `{"id":2,"s":"a","p":[1]}`),
-				event("c", 15, `{"id":3,"s":"a","p":[1]}`), event("u", 40, `{"id":2,"s":"__debezium_unavailable_value","p":[1]}`))
+				event("c", 15, `{"id":3,"s":"a","p":[1]}`), event("u", 40, `{"id":2,"s":"__debezium_unavailable_value","p":[1]}`),
+				event("t", 35, "null"))
 		}
 		reloaded := dmsTable{r, r.Table("envelope: dms, key: id, history: true")}
 		reloaded.january()

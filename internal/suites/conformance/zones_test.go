@@ -38,8 +38,8 @@ func TestTheRepeatedHourKeepsItsOrder(t *testing.T) {
 			t.Run(zone+"/"+settings, func(t *testing.T) {
 				r := rig.Postgres(t)
 				table := r.Table(settings)
-				file := func(minutes time.Duration, line string) pending.Input {
-					return delivered(r, zone, change.Add(minutes*time.Minute), line)
+				file := func(minutes int, line string) pending.Input {
+					return delivered(r, zone, change.Add(time.Duration(minutes)*time.Minute), line)
 				}
 				r.Load(table, file(-15, `{"id":1,"v":1,"x":"summer"}`))
 				r.Load(table, file(-10, `{"id":2,"v":1,"x":"summer"}`), file(10, `{"id":2,"v":1,"x":"winter"}`))

@@ -98,7 +98,10 @@ UPDATE "penstock"."t_59053f4e81f9_state" SET "state" = '{"format":2,"ledger":"ID
 
 DROP TABLE penstock_staging, penstock_winners;
 
-SELECT 1 FROM "test"."t" LIMIT 1;
+SELECT "state", (SELECT MAX("number") FROM "penstock"."t_59053f4e81f9_ledger"),
+  (SELECT MAX(batch) FROM "penstock"."t_59053f4e81f9_ledger" WHERE "number" = (SELECT MAX("number") FROM "penstock"."t_59053f4e81f9_ledger")),
+  FALSE, NULL, (SELECT 1 FROM "test"."t" LIMIT 1)
+FROM "penstock"."t_59053f4e81f9_state";
 
 SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE url IN ('/in/1.json');
 
