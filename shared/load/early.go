@@ -29,10 +29,10 @@ type earlyWrite struct {
 // offerShortcuts lets the stager guess from a sample, where that may save time.
 func (a *attempt) offerShortcuts(stager *stage.Stager) {
 	found := stager.Found
-	if a.early != nil && a.set == nil && a.early.Takes(&merge.Layout{Table: a.table, Found: found, Columns: found.Columns}) {
+	if a.early != nil && a.set == nil && a.table.Route == nil && a.early.Takes(&merge.Layout{Table: a.table, Found: found, Columns: found.Columns}) {
 		stager.Early = a.early
 	}
-	if a.table.Route != nil || slices.ContainsFunc(a.chosen.files, (*file).resumes) || stager.Early == nil && found.Exists() {
+	if slices.ContainsFunc(a.chosen.files, (*file).resumes) || stager.Early == nil && (found.Exists() || len(stager.Routed) > 0) {
 		return
 	}
 	var size int64

@@ -190,3 +190,26 @@ func TestALargeBatchEndsAsASmallOneOnRedshift(t *testing.T) {
 		})
 	}
 }
+
+func TestALargeRoutedBatchEndsAsASmallOne(t *testing.T) {
+	events := lines(pastSample, func(i int) string { return fmt.Sprintf(`{"id":%d,"type":"%c","n":%d}`, i, 'a'+i%3, i) })
+	for name, late := range map[string]string{
+		"as guessed": "", "late type": `{"id":0,"type":"d"}`, "late decimal": `{"id":0,"type":"a","n":0.5}`, "late overflow": `{"id":0,"type":"d"}{"id":0,"type":"e"}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			load := func(padding string) (end []string) {
+				r := rig.Postgres(t)
+				r.Load(routed(r, "route: {by: type, max: 4}, key: id, version: id"), r.File("a.json", append(slices.Clone(events), late, padding)...))
+				end = r.Rows("SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = '$' ORDER BY 1, ordinal_position")
+				for _, table := range r.Rows("SELECT table_name FROM information_schema.tables WHERE table_schema = '$' ORDER BY 1") {
+					end = append(end, r.Rows("SELECT * FROM $."+table+" ORDER BY id")...)
+				}
+				return end
+			}
+			want := load("")
+			require.Greater(t, len(want), pastSample)
+			require.Equal(t, want, load(blankLines()))
+		})
+	}
+}

@@ -41,7 +41,7 @@ func (r *round) newCrew(ctx context.Context, id, budget int) *crew {
 	if early := r.early(); early != nil {
 		c.inlet = early.pipe.NewInlet(budget / 4)
 	}
-	if g := r.guess; g != nil && g.round != r {
+	if g := r.guess; g != nil && !r.isGuess() {
 		c.follower = &follower{guess: g, crew: g.round.newCrew(ctx, id, budget)}
 	}
 	return c
@@ -61,7 +61,7 @@ func (c *crew) worker(p *pass) *worker {
 	w := c.workers[p]
 	if w == nil {
 		w = newWorker(p, c.id, c.writer)
-		w.early, w.inlet = c.round.early(), c.inlet
+		w.guessed, w.early, w.inlet = c.round.isGuess(), c.round.early(), c.inlet
 		c.workers[p] = w
 		for _, child := range p.children {
 			w.splitters = append(w.splitters, &splitter{array: child.array, parent: w.encoder})

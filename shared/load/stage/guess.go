@@ -44,7 +44,7 @@ func (g *guess) fail() {
 func (s *Stager) newGuess(ctx context.Context, decided *decisions) *guess {
 	sampler := s.newSampler()
 	defer sampler.Disk.Close()
-	guessed := &decisions{tables: maps.Clone(decided.tables)}
+	guessed := &decisions{tables: maps.Clone(decided.tables), routes: decided.routes}
 	for surveys := range 2 {
 		sample, err := sampler.newRound(ctx, guessed)
 		if err != nil || sample.run(ctx) != nil || sample.foundKey() || sampler.dialects.Revise() {
@@ -76,9 +76,6 @@ func (s *Stager) guessFrom(ctx context.Context, sample *round, decided *decision
 		return nil
 	}
 	g.round.guess = g
-	for _, p := range g.round.passes {
-		p.guessed = true
-	}
 	return g
 }
 
@@ -86,7 +83,7 @@ func (s *Stager) guessFrom(ctx context.Context, sample *round, decided *decision
 func (s *Stager) newSampler() *Stager {
 	sampler := &Stager{
 		Table: s.Table, Found: s.Found, Dialect: s.Dialect, Mapping: s.Mapping, Erased: s.Erased, HasValues: s.HasValues,
-		Tables: s.Tables, Stored: s.Stored, Reference: s.Reference,
+		Tables: s.Tables, Routed: s.Routed, Broken: s.Broken, Stored: s.Stored, Reference: s.Reference,
 		BeforePass: func(context.Context, int) {}, Disk: new(scratch.Space), streams: map[string]*stream{},
 	}
 	sampler.dialects.Remembered = s.dialects.Remembered
@@ -138,7 +135,8 @@ func (g *guess) holds(decided *decisions) bool {
 		d.Spellings, d.Odd = Spellings{}, nil // the round has checked its own readings
 		return d
 	}
-	return !g.failed.Load() && maps.EqualFunc(decided.tables, g.round.decided.tables, func(x, y Decisions) bool {
+	guessed := g.round.decided
+	return !g.failed.Load() && maps.Equal(decided.routes, guessed.routes) && maps.EqualFunc(decided.tables, guessed.tables, func(x, y Decisions) bool {
 		return reflect.DeepEqual(shape(x), shape(y))
 	})
 }

@@ -17,8 +17,6 @@ type pass struct {
 	// children are the passes of its children, and array is nil unless it is one.
 	children []*pass
 	array    *array
-	// guessed is set where a record that needs another round ends this one.
-	guessed bool
 	// results are the round's.
 	results []*Result
 	// unkeyed says, for a file in which no record has the key or version, why to set it aside.

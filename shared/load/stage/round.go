@@ -110,9 +110,11 @@ func (r *round) failGuess() {
 	}
 }
 
+func (r *round) isGuess() bool { return r.guess != nil && r.guess.round == r }
+
 // early is nil unless the round's rows go straight to the warehouse.
 func (r *round) early() *earlyRows {
-	if r.guess == nil || r.guess.round != r {
+	if !r.isGuess() {
 		return nil
 	}
 	return r.guess.early

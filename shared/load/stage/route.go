@@ -22,8 +22,8 @@ type router struct {
 	// chosen, unless nil, holds the only names that may be new.
 	chosen map[config.TableName]bool
 
-	// mu guards the rest, and the round's passes.
-	mu       sync.Mutex
+	// mu guards the rest, the round's passes, and what the stager knows of tables. A guess's router has the same.
+	mu       *sync.Mutex
 	tables   map[config.TableName]*destination
 	admitted int
 	full     bool
@@ -53,7 +53,7 @@ func newRouter(r *round) *router {
 		}
 	}
 	return &router{
-		round: r, feed: s.Table, room: max(s.Table.Route.Max-counted, 0), chosen: r.decided.routes,
+		round: r, feed: s.Table, room: max(s.Table.Route.Max-counted, 0), chosen: r.decided.routes, mu: &s.routing,
 		tables: map[config.TableName]*destination{}, firsts: map[config.TableName]Place{},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/read/decode"
@@ -58,6 +59,7 @@ type Stager struct {
 	excluded map[int]string
 	// foreign says, of each new routed table that has been asked for, whether its name is someone else's.
 	foreign map[config.TableName]bool
+	routing sync.Mutex
 	// dialects is what the passes have found out about the writer of delimited files.
 	dialects decode.Dialects
 	// streams holds each table's, by its name.

@@ -14,6 +14,8 @@ type worker struct {
 	layout  *layout
 	encoder *encoder
 	writer  *spool.Writer
+	// guessed is set where a record that needs another round ends this one.
+	guessed bool
 	// early and inlet are nil unless the rows are written early.
 	early *earlyRows
 	inlet *spool.Inlet
@@ -138,7 +140,7 @@ func (w *worker) take(it *item) error {
 
 // holdBack leaves a record for the next round.
 func (w *worker) holdBack() error {
-	if w.pass.guessed {
+	if w.guessed {
 		return ErrMisguessed
 	}
 	return nil
