@@ -107,6 +107,26 @@ func TestWrongUsageSaysWhatToDo(t *testing.T) {
 	require.NoDirExists(t, filepath.Join(w.dir, ownFolder))
 }
 
+const demoOutput = `
+1. A first load creates the table …
+2. An update changes only the fields that it has …
+3. The first file is announced again, and changes nothing …
+4. A late, stale record loses to the newer row …
+5. A delete removes its row …
+6. A new field adds a column …
+7. A bad record is set aside, and the rest of its file loads …
+   set aside: … line 1, column amount, value "two pounds": not a number …
+
+The transaction that ran for the update: …
+
+  id  item    status   amount  coupon  updated_at
+  1   kettle  shipped  24.50           2026-03-01 11:00:00+00
+  3   mug     paid     6.25            2026-03-01 14:01:00+00
+  4   tray    new      12.00   SPRING  2026-03-01 13:00:00+00
+
+Checked: the table is right.
+`
+
 func TestDemoWorksFromAPrivateFolder(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, nil)
@@ -115,7 +135,7 @@ func TestDemoWorksFromAPrivateFolder(t *testing.T) {
 	for _, want := range []string{"1 superseded", "added column coupon", "COMMIT;"} {
 		require.Contains(t, out, want)
 	}
-	require.Regexp(t, excerpt(readme(t, "text", "demo").Text), out)
+	require.Regexp(t, excerpt(demoOutput), out)
 	left, err := os.ReadDir(w.dir)
 	require.NoError(t, err)
 	require.Empty(t, left)

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,18 +20,6 @@ func TestThePagesExamplesRun(t *testing.T) {
 		t.Run(page+"/postgres", func(t *testing.T) { follow(t, rig.Postgres(t), "postgres", page) })
 		t.Run(page+"/redshift", func(t *testing.T) { follow(t, rig.Standin(t, standin.Options{}), "redshift", page) })
 	}
-}
-
-func readme(t *testing.T, language, tag string) manual.Block {
-	blocks := manual.Blocks(t, "README.md")
-	return blocks[slices.IndexFunc(blocks, func(b manual.Block) bool { return b.Language == language && b.Tag == tag })]
-}
-
-func TestTheReadmesLoadRuns(t *testing.T) {
-	t.Parallel()
-	file := readme(t, "csv", "")
-	w := newWorkspace(t, map[string]string{file.File: file.Text})
-	require.Regexp(t, excerpt(readme(t, "text", "").Text), w.runLines(readme(t, "sh", "load").Text))
 }
 
 // follow does what a page says: it saves the named blocks, runs those of sh and sql, and compares

@@ -13,12 +13,9 @@ import (
 
 func TestEveryLinkResolves(t *testing.T) {
 	root := os.DirFS(Root(t))
-	pages, err := fs.Glob(root, "docs/*.md")
-	require.NoError(t, err)
-	require.NotEmpty(t, pages)
 	link := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 	var broken []string
-	for _, page := range append(pages, "README.md", "CONTRIBUTING.md", "CHANGELOG.md") {
+	for _, page := range append(pages(t), "README.md", "CONTRIBUTING.md", "CHANGELOG.md") {
 		for _, m := range link.FindAllStringSubmatch(prose(t, page), -1) {
 			target, anchor := page, m[2]
 			if m[1] != "" {
@@ -33,10 +30,8 @@ func TestEveryLinkResolves(t *testing.T) {
 }
 
 func TestTheReadmeListsEveryPage(t *testing.T) {
-	pages, err := fs.Glob(os.DirFS(Root(t)), "docs/*.md")
-	require.NoError(t, err)
 	readme := Text(t, "README.md")
-	for _, page := range pages {
+	for _, page := range pages(t) {
 		require.Contains(t, readme, "]("+page+")")
 	}
 }
@@ -48,6 +43,16 @@ func TestTheArchitectureNamesEverySharedPackage(t *testing.T) {
 	for _, p := range packages {
 		require.Regexp(t, "(?m)^\\|[^|]*`"+p.Name()+"`", page)
 	}
+}
+
+func pages(t *testing.T) (all []string) {
+	for _, pattern := range []string{"docs/*.md", "docs/*/*.md"} {
+		found, err := fs.Glob(os.DirFS(Root(t)), pattern)
+		require.NoError(t, err)
+		require.NotEmpty(t, found, pattern)
+		all = append(all, found...)
+	}
+	return all
 }
 
 func prose(t *testing.T, page string) string { return fenced.ReplaceAllString(Text(t, page), "") }
