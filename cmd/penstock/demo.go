@@ -22,8 +22,8 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run the whole pipeline on this machine, with no set-up",
-		Long: `Land a few Firehose-style objects in a temporary folder, take them through the collector and the
-drain into an embedded PostgreSQL, and check the table. Nothing is left behind.`,
+		Long: `Land a few Firehose-style files in a temporary folder, take them through the pipeline
+into an embedded PostgreSQL, and check the table. Nothing is left behind.`,
 		Example: "  penstock demo\n  penstock demo --keep",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runDemo(cmd.Context(), keep) },

@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) psqlCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "psql [-- ARGUMENT...]",
 		Short:   "Open psql on the embedded PostgreSQL",
 		Long:    "Open psql on the embedded PostgreSQL, which otherwise runs only while load or run does.",
@@ -38,4 +38,8 @@ func (a *app) psqlCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w: put psql's own flags after --, as in `penstock psql -- -c 'SELECT 1'`", plainFlagError(err))
+	})
+	return cmd
 }

@@ -62,7 +62,7 @@ func (a *app) dismiss(ctx context.Context, o *operate.Operator, tables []string,
 		case d.Records+d.Files == 0:
 			a.say("%s: there is nothing to dismiss; `penstock rejects` lists what is open", table)
 		default:
-			a.say("%s: dismissed %s. They are kept in %s until their batches expire.", table, status.RecordsAndFiles(d.Records, d.Files), d.KeptAt)
+			a.say("%s: dismissed %s, kept in %s until `aws.retain` has passed.", table, status.RecordsAndFiles(d.Records, d.Files), d.KeptAt)
 		}
 	}
 	if a.json {

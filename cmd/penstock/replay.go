@@ -25,8 +25,8 @@ type replayOptions struct {
 func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay [TABLE...]",
-		Short: "Announce files again, retry rejects, or send dead letters again",
-		Long: `Announce the source's files again, by table, prefix or time; those that are loaded already are
+		Short: "Queue files, rejects or dead letters again",
+		Long: `Queue the source's files again, by table, prefix or time; those that are loaded already are
 not applied twice. With no arguments, send a deployed stack's dead letters again.
 
 Locally, if no "penstock run" takes the work up, replay loads it. The flags of "load" then apply,

@@ -19,7 +19,7 @@ func TestDismissedRejectsNeedNoPerson(t *testing.T) {
 	w.run(2, "rejects", "--dismiss")
 	w.run(2, "status", "--state", "mistyped")
 	out, _ := w.run(0, "rejects", "t", "--dismiss", "--file", `in/a\u200b.csv`) // as `rejects` shows it
-	require.Contains(t, out, "dismissed 1 record.")
+	require.Contains(t, out, "dismissed 1 record, kept in")
 	out, _ = w.run(3, "status")
 	require.Contains(t, out, "1 record and 1 whole file")
 	w.run(0, "rejects", "t", "--dismiss")

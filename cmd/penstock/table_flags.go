@@ -26,7 +26,7 @@ type tableFlags struct {
 
 func addTableFlags(cmd *cobra.Command) *tableFlags {
 	f := &tableFlags{set: cmd.Flags()}
-	f.set.StringVar(&f.name, "table", "", "the table's `name`; without it, the config's rules route the files")
+	f.set.StringVar(&f.name, "table", "", "the table's `name`; without it, the config says which table takes each file")
 	f.set.StringSliceVar(&f.key, "key", nil, "the `columns` that identify a row (default the table's primary key)")
 	f.set.StringSliceVar(&f.version, "version", nil, "the `columns` that say which record of a key is newest (default arrival)")
 	f.set.StringVar(&f.mode, "mode", "", "upsert (the default with a key), append (the default without), insert, snapshot or replace")

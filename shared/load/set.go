@@ -188,7 +188,7 @@ func (a *attempt) judgeSet() {
 		return
 	}
 	if read == 0 && !s.confirmed {
-		s.held = "it is empty, and would remove all rows of its scope"
+		s.held = "it is empty, and would remove all the rows that it replaces"
 	}
 	if s.held != "" {
 		batch.SetAsideAll(fmt.Sprintf("%s: if that is right, run `penstock confirm %s`", s.held, shellWord(a.batch.Table)))

@@ -103,7 +103,7 @@ func (a *attempt) reviewTargets(ctx context.Context, feed *review.Findings, evid
 		feed.Alerts, feed.Warnings = append(feed.Alerts, findings.Alerts...), append(feed.Warnings, findings.Warnings...)
 		if a.view.HasLost(target.Found) {
 			feed.Alerts = append(feed.Alerts, fmt.Sprintf("%s was missing, and has been made again without its earlier rows: "+
-				"to load all the files afresh, drop the feed's other tables too", target.Found.Name))
+				"to load all the files afresh, drop the other tables that its files fill too", target.Found.Name))
 		}
 	}
 	reportRouting(a.table, a.staged.batch.Files, feed)

@@ -30,7 +30,7 @@ func (w *Warehouse) checkNotRenamed(ctx context.Context, view *View) error {
 		if was, now, err := w.renamedInto(ctx, old, view.Feed.Name); err != nil {
 			return err
 		} else if was != "" {
-			return Misconfigured("%s was loaded as %s, and the ledger of a routed feed can't follow a rename: "+
+			return Misconfigured("%s was loaded as %s, and the ledger of a rule with `route` can't follow a rename: "+
 				"give its tables and its entry their old names, or drop the tables to load all the files afresh", now, was)
 		}
 	}
