@@ -131,7 +131,7 @@ func (c routeCase) compare(ctx context.Context) (one, routed sample, err error) 
 func (c routeCase) load(ctx context.Context, entry string, tables []string) (s sample, err error) {
 	const earlier = 3000
 	r := c.rig
-	if _, err := query(ctx, r.server.URL(), "DROP DATABASE IF EXISTS "+work+" WITH (FORCE)", "CREATE DATABASE "+work, "CHECKPOINT"); err != nil {
+	if err := r.emptyWork(ctx); err != nil {
 		return s, err
 	}
 	flags, commits := []string{"--db", r.url(work), "--state", filepath.Join(r.scratch, rand.Text())}, func() int { return 0 }

@@ -1,17 +1,11 @@
 // Bench times `penstock load` against a PostgreSQL of its own, and checks every result.
 //
-//	go run ./internal/tools/bench [flags] [reference | wide | snapshot | rebuild | events | plot | redshift | fanout | rejects]
+//	go run ./internal/tools/bench [flags] [MODE] [flags]
 //
-// The reference mode compares Penstock with a hand-written upsert and with the database alone. The
-// wide mode compares each feature with the plain load. The snapshot mode compares a snapshot with
-// TRUNCATE and COPY. The plot mode draws time by format, records
-// and columns. The redshift mode compares the CPU time of a load into the Redshift stand-in with that
-// of unpacking its files. The fanout mode splits a backlog's CPU time between its workers and its merge.
-// The events mode times `route` and `children`. The rejects mode rejects every record. Tables go to standard output as Markdown, and progress to standard error.
+// Without a mode it runs all but plot. Tables go to standard output as Markdown, and progress to standard error.
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -19,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"syscall"
 )
 
@@ -61,16 +56,16 @@ func run(ctx context.Context) (err error) {
 	flag.StringVar(&o.penstock, "penstock", "", "the `program` to time (default: built from ./cmd/penstock)")
 	flag.StringVar(&o.svg, "svg", "docs/performance.svg", "the `file` that plot writes")
 	flag.Parse()
-	name := cmp.Or(flag.Arg(0), "reference")
+	name := flag.Arg(0)
 	if err := flag.CommandLine.Parse(flag.Args()[min(flag.NArg(), 1):]); err != nil {
 		return err
 	}
-	mode := map[string]func(*rig, context.Context) error{
-		"reference": (*rig).reference, "wide": (*rig).wide, "snapshot": (*rig).snapshot, "rebuild": (*rig).rebuild, "events": (*rig).events, "plot": (*rig).plot, "redshift": (*rig).redshift,
-		"rejects": (*rig).rejects, "fanout": (*rig).fanout,
-	}[name]
-	if mode == nil || flag.NArg() > 0 || o.scale <= 0 || o.runs < 1 {
-		return errors.New("give one mode of reference, wide, snapshot, rebuild, events, plot, redshift, fanout and rejects, and a -scale and -runs above 0; -help lists the flags")
+	chosen := slices.DeleteFunc(modes(), func(m mode) bool { return m.name != name && (name != "" || m.name == "plot") })
+	if len(chosen) == 0 || flag.NArg() > 0 || o.scale <= 0 || o.runs < 1 {
+		for _, m := range modes() {
+			progress("%-10s %s", m.name, m.about)
+		}
+		return errors.New("give one of those modes or none, and a -scale and -runs above 0; -help lists the flags")
 	}
 
 	r := &rig{options: o}
@@ -78,7 +73,33 @@ func run(ctx context.Context) (err error) {
 	if err := r.start(ctx); err != nil {
 		return err
 	}
-	return mode(r, ctx)
+	for _, m := range chosen {
+		fmt.Printf("\n%s:\n\n", m.about)
+		if err := m.run(r, ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type mode struct {
+	name, about string
+	run         func(*rig, context.Context) error
+}
+
+func modes() []mode {
+	return []mode{
+		{"reference", "Penstock against an expert's scripts, and the database alone", (*rig).reference},
+		{"wide", "Formats, keys and change streams against the plain upsert", (*rig).wide},
+		{"features", "Settings and commands against a plain first load", (*rig).features},
+		{"snapshot", "A snapshot against TRUNCATE and COPY", (*rig).snapshot},
+		{"events", "Routes against one table, and children against the database alone", (*rig).events},
+		{"rebuild", "A rebuild against the first load", (*rig).rebuild},
+		{"rejects", "A load of nothing but rejects against a clean one", (*rig).rejects},
+		{"redshift", "The CPU time of staging for Redshift against that of unpacking", (*rig).redshift},
+		{"fanout", "A backlog's CPU time in its workers and in its merge", (*rig).fanout},
+		{"plot", "Time by format, records and columns, as a picture", (*rig).plot},
+	}
 }
 
 func (o options) scaled(n int) int { return max(int(float64(n)*o.scale), 1) }

@@ -61,7 +61,7 @@ func (r *rig) start(ctx context.Context) (err error) {
 		return err
 	}
 	version, err := query(ctx, r.server.URL(), "SHOW server_version")
-	fmt.Printf("PostgreSQL %s; %s/%s, %d cores; scale %g, seed %d, median of %d\n\n",
+	fmt.Printf("PostgreSQL %s; %s/%s, %d cores; scale %g, seed %d, median of %d\n",
 		version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), r.scale, r.seed, r.runs)
 	return err
 }
@@ -123,6 +123,11 @@ func (r *rig) restore(ctx context.Context, template string) error {
 		_, err = query(ctx, r.url(work),
 			"SELECT pg_prewarm(oid) FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')", "CHECKPOINT")
 	}
+	return err
+}
+
+func (r *rig) emptyWork(ctx context.Context) error {
+	_, err := query(ctx, r.server.URL(), "DROP DATABASE IF EXISTS "+work+" WITH (FORCE)", "CREATE DATABASE "+work, "CHECKPOINT")
 	return err
 }
 
