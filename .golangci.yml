@@ -69,7 +69,7 @@ linters:
           deny:
             - {pkg: github.com/penstock/penstock/cmd, desc: "cmd imports shared, not the reverse"}
             - {pkg: github.com/penstock/penstock/functions, desc: "functions import shared, not the reverse"}
-        # Each folder of shared/ imports only those below it in docs/architecture.md.
+        # Each folder of shared/ imports only those below it in docs/internals/architecture.md.
         below-operate:
           files: ["**/shared/pipeline/**", "**/shared/load/**", "**/shared/warehouse/**", "**/shared/state/**", "**/shared/read/**", "**/shared/source/**", "**/shared/config/**", "**/shared/value/**", "**/shared/sys/**", "!$test"]
           deny: [{pkg: github.com/penstock/penstock/shared/operate, desc: operate is a higher layer}]

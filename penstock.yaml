@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=penstock.schema.json
 #
 # The one file that the CLI, the functions and `cdk deploy` all read. It works as it is: with no
-# warehouse named, the CLI uses an embedded PostgreSQL. docs/configuration.md lists every key.
+# warehouse named, the CLI uses an embedded PostgreSQL. docs/reference/configuration.md lists every key.
 name: shop
 
 # An s3:// prefix or a folder. Left empty, the stack makes a bucket.

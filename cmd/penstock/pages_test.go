@@ -16,7 +16,7 @@ import (
 )
 
 func TestThePagesExamplesRun(t *testing.T) {
-	for _, page := range []string{"history", "numbering", "checks", "step-logs", "keys", "upkeep", "check"} {
+	for _, page := range []string{"history", "numbering", "data-checks", "step-logs", "distribution-and-sort-keys", "upkeep", "setup-check"} {
 		t.Run(page+"/postgres", func(t *testing.T) { follow(t, rig.Postgres(t), "postgres", page) })
 		t.Run(page+"/redshift", func(t *testing.T) { follow(t, rig.Standin(t, standin.Options{}), "redshift", page) })
 	}
@@ -27,7 +27,7 @@ func TestThePagesExamplesRun(t *testing.T) {
 func follow(t *testing.T, r *rig.Rig, warehouse, page string) {
 	w, compared := newWorkspace(t, nil), 0
 	var compare func(want string)
-	for _, block := range manual.Blocks(t, "docs/"+page+".md") {
+	for _, block := range manual.Blocks(t, "docs/reference/"+page+".md") {
 		switch {
 		case block.Tag != "" && block.Tag != warehouse:
 		case block.File == config.FileName:

@@ -36,7 +36,7 @@ func keysIn(schema any) (keys []string) {
 func TestTheManualListsEveryKey(t *testing.T) {
 	var schema any
 	require.NoError(t, json.Unmarshal([]byte(manual.Text(t, "penstock.schema.json")), &schema))
-	keys, page := keysIn(schema), manual.Text(t, "docs/configuration.md")
+	keys, page := keysIn(schema), manual.Text(t, "docs/reference/configuration.md")
 	require.Subset(t, keys, []string{"source", "security_groups", "expect_every", "decimal", "drop"})
 	for _, key := range keys {
 		require.Regexp(t, "(?m)^\\|.*`"+key+"`", page, key)
@@ -44,9 +44,9 @@ func TestTheManualListsEveryKey(t *testing.T) {
 }
 
 func TestTheManualsExamplesParse(t *testing.T) {
-	for _, page := range []string{"configuration", "columns", "envelopes", "formats"} {
+	for _, page := range []string{"configuration", "columns", "change-streams", "formats"} {
 		parsed := 0
-		for _, block := range manual.Blocks(t, "docs/"+page+".md") {
+		for _, block := range manual.Blocks(t, "docs/reference/"+page+".md") {
 			if block.Language == "yaml" && block.Tag != "excerpt" {
 				_, err := Parse([]byte(block.Text), func(string) (string, bool) { return "arn:example", true })
 				require.NoError(t, err, block.Text)

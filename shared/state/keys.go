@@ -1,4 +1,4 @@
-// Package state names what Penstock keeps in the state store. docs/architecture.md has the formats.
+// Package state names what Penstock keeps in the state store. docs/internals/architecture.md has the formats.
 package state
 
 import (

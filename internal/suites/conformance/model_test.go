@@ -10,7 +10,7 @@ import (
 	"github.com/penstock/penstock/shared/state/journal"
 )
 
-// model predicts a table, its history and each batch's counts from docs/semantics.md. It knows
+// model predicts a table, its history and each batch's counts from docs/reference/loading.md. It knows
 // nothing of the loader, of SQL or of column names in the warehouse.
 //
 // Its only state is the list of commits, from which everything else is worked out on demand. So a

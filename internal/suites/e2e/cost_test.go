@@ -12,7 +12,7 @@ import (
 	"github.com/penstock/penstock/internal/fakes/testaws"
 )
 
-// The rows of the table in docs/deploy.md, by which AWS bills.
+// The rows of the table in docs/reference/deploy.md, by which AWS bills.
 const (
 	transitions = "State transitions"
 	s3Writes    = "S3 PUT and LIST"
@@ -46,15 +46,15 @@ func (s *stack) countRequests(t *testing.T) {
 	t.Logf("a batch of one file: %v", batch)
 	t.Logf("an idle tick: %v", tick)
 
-	docs, err := os.ReadFile(filepath.Join(testaws.Root(), "docs", "deploy.md"))
+	docs, err := os.ReadFile(filepath.Join(testaws.Root(), "docs", "reference", "deploy.md"))
 	require.NoError(t, err)
 	for _, row := range []string{transitions, s3Writes, s3Reads} {
 		cells := regexp.MustCompile(`\| ` + row + ` \| (\d+) \| (\d+) \|`).FindStringSubmatch(string(docs))
-		require.NotNil(t, cells, "docs/deploy.md has no row for %s", row)
+		require.NotNil(t, cells, "docs/reference/deploy.md has no row for %s", row)
 		for i, counts := range []map[string]int{batch, tick} {
 			stated, err := strconv.Atoi(cells[i+1])
 			require.NoError(t, err)
-			require.LessOrEqual(t, counts[row], stated+stated/4, "%s: work the costs in docs/deploy.md out again", row)
+			require.LessOrEqual(t, counts[row], stated+stated/4, "%s: work the costs in docs/reference/deploy.md out again", row)
 		}
 	}
 }

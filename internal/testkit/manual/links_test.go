@@ -39,7 +39,7 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 func TestTheArchitectureNamesEverySharedPackage(t *testing.T) {
 	packages, err := fs.ReadDir(os.DirFS(Root(t)), "shared")
 	require.NoError(t, err)
-	page := Text(t, "docs/architecture.md")
+	page := Text(t, "docs/internals/architecture.md")
 	for _, p := range packages {
 		require.Regexp(t, "(?m)^\\|[^|]*`"+p.Name()+"`", page)
 	}

@@ -1,7 +1,7 @@
 // Package order spells the values of _penstock_order: text that sorts by its bytes as records rank.
 //
 // A value is "2|" and a time, or else "3", a place in a log, "|" and a time. Then comes what breaks
-// ties. docs/architecture.md has the format. It has no capitals, but for those in files' names, so
+// ties. docs/internals/architecture.md has the format. It has no capitals, but for those in files' names, so
 // that it sorts rightly in a database that ignores case.
 package order
 

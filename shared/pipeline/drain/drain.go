@@ -1,4 +1,4 @@
-// Package drain loads one table's pending work, a batch each turn, under a lease. See docs/drain.md.
+// Package drain loads one table's pending work, a batch each turn, under a lease. See docs/internals/drain.md.
 package drain
 
 import (

@@ -10,7 +10,7 @@ import (
 	"github.com/penstock/penstock/shared/sys/delay"
 )
 
-// phase is a state of the machine that docs/drain.md draws.
+// phase is a state of the machine that docs/internals/drain.md draws.
 type phase string
 
 const (

@@ -1,7 +1,7 @@
 // Package decode turns a file's bytes into records, whatever its format and compression.
 //
 // The JSON and CSV scanners are its own. No library resumes after a broken record with exact offsets,
-// or tells "" from an empty cell, and those measured were slower: see docs/formats.md.
+// or tells "" from an empty cell, and those measured were slower: see docs/reference/formats.md.
 package decode
 
 import (

@@ -2,7 +2,7 @@
 //
 // It uses parquet-go for Thrift and the dense encodings, but reads pages and runs itself. The library's
 // reader allocates whatever a damaged file asks for, which ends the process, and it expands every run:
-// see TestBadFilesAreRefusedInLittleMemory, TestLongRunsTakeNoMemory and docs/avro-parquet.md.
+// see TestBadFilesAreRefusedInLittleMemory, TestLongRunsTakeNoMemory and docs/reference/avro-parquet.md.
 package parquet
 
 import (
