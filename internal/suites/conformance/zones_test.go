@@ -23,6 +23,7 @@ func TestStreamsInOtherZonesRankAmongOtherFiles(t *testing.T) {
 		table, noon := r.Table("key: id, columns: {at: {from: $arrival}}"), time.Date(2026, 1, 10, 12, 0, 0, 0, time.UTC)
 		r.Load(table, delivered(r, "Asia/Tokyo", noon, `{"id":1,"x":"east"}`))
 		r.Load(table, r.FileAt("fix.json", noon.Add(time.Hour), `{"id":1,"x":"fix"}`, `{"id":2,"x":"fix"}`))
+		r.Load(table, delivered(r, "America/Los_Angeles", noon, `{"id":2,"x":"first"}`))
 		r.Load(table, delivered(r, "America/Los_Angeles", noon.Add(2*time.Hour), `{"id":2,"x":"west"}`))
 		r.Want("SELECT id, x, EXTRACT(epoch FROM at)::bigint % 86400 / 3600 FROM $.t ORDER BY id", "1|fix|13", "2|west|14")
 		require.False(t, verifyDeep(r, table).Differs())
@@ -49,4 +50,15 @@ func TestTheRepeatedHourKeepsItsOrder(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAFirstFileThatIsHoursLateOutranksNoLaterOne(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table, noon := r.Table("key: id"), time.Date(2026, 1, 10, 12, 0, 0, 0, time.UTC)
+		const late = "UTC-1-2026-01-10-12-00-00-0f8fad5b-d9cb-469f-a165-70867728950e"
+		r.Load(table, r.FileAt(late, noon.Add(3*time.Hour+time.Minute), `{"id":1,"x":"late"}`, `{"id":2,"x":"late"}`))
+		r.Load(table, r.FileAt("fix.json", noon.Add(time.Hour), `{"id":1,"x":"newer"}`))
+		r.Load(table, delivered(r, "UTC", noon.Add(2*time.Hour), `{"id":2,"x":"newer"}`))
+		r.Want("SELECT x FROM $.t", "newer", "newer")
+	})
 }

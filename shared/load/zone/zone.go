@@ -2,10 +2,10 @@
 //
 // A file is written within minutes of the time in its name, so the two times differ by the zone's offset.
 // One file alone can't tell that from a late delivery or a copy, so what a stream has shown is remembered.
+// Whatever is learnt, rightly or wrongly, a stream's later files still rank above those that were loaded.
 package zone
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -20,6 +20,8 @@ const (
 	skew = time.Minute
 	// maxStreams bounds what a table remembers.
 	maxStreams = 200
+	// squeeze is how much closer together files are dated while they must stay above a misdated one.
+	squeeze = 1000
 )
 
 // Known holds a zone for each version of each stream. A new time zone makes a new version.
@@ -62,7 +64,7 @@ func (d delivery) offsetIn(zone catalog.Zone) time.Duration {
 	if !found || zone.Since == 0 || offset == known || !d.isPunctual(offset) {
 		return known
 	}
-	if mayChange(known, time.Unix(zone.Since, 0), offset, d.named.Add(-offset)) {
+	if mayChange(known, unix(zone.Since), offset, d.named.Add(-offset)) {
 		return offset
 	}
 	return known
@@ -74,8 +76,26 @@ func (k Known) Arrival(file source.File) time.Time {
 	if !isFirehose {
 		return file.Arrival()
 	}
-	return d.named.Add(-d.offsetIn(k[d.stream]))
+	return d.arrivalIn(k[d.stream])
 }
+
+// arrivalIn keeps the file in order with those that were dated otherwise, whose rows can't be dated again.
+func (d delivery) arrivalIn(zone catalog.Zone) time.Time {
+	at := d.named.Add(-d.offsetIn(zone))
+	if zone.Misdated == (catalog.Misdated{}) {
+		return at
+	}
+	given, after := unix(zone.Misdated.Given), at.Sub(unix(zone.Misdated.Actual))
+	if after <= 0 {
+		return given.Add(after)
+	}
+	if earliest := given.Add(after / squeeze); earliest.After(at) {
+		return earliest
+	}
+	return at
+}
+
+func unix(seconds int64) time.Time { return time.Unix(seconds, 0).UTC() }
 
 // Of is as much as one file needs.
 func (k Known) Of(url string) Known {
@@ -88,77 +108,9 @@ func (k Known) Of(url string) Known {
 
 // Guess is Arrival where nothing is known: it takes a Firehose file to be punctual if any zone makes it so.
 func Guess(file source.File) time.Time {
-	return Known{}.Learn([]source.File{file}).Arrival(file)
-}
-
-// Learn returns what is known after a batch's files.
-func (k Known) Learn(files []source.File) Known {
-	streams := map[string][]delivery{}
-	for _, file := range files {
-		d, isFirehose := deliveryOf(file)
-		if _, found := d.nearest(); isFirehose && found {
-			streams[d.stream] = append(streams[d.stream], d)
-		}
+	d, isFirehose := deliveryOf(file)
+	if offset, found := d.nearest(); isFirehose && found && d.isPunctual(offset) {
+		return d.named.Add(-offset)
 	}
-	if len(streams) == 0 {
-		return k
-	}
-	learnt := Known{}
-	maps.Copy(learnt, k)
-	for stream, deliveries := range streams {
-		if zone := k[stream]; zone.Since == 0 {
-			learnt[stream] = discover(zone, deliveries)
-		} else {
-			learnt[stream] = follow(zone, deliveries)
-		}
-	}
-	learnt.forgetOldest()
-	return learnt
-}
-
-func (k Known) forgetOldest() {
-	streams := slices.SortedFunc(maps.Keys(k), func(a, b string) int {
-		return int(max(k[b].Since, k[b].Newest) - max(k[a].Since, k[a].Newest))
-	})
-	for _, stream := range streams[min(len(streams), maxStreams):] {
-		delete(k, stream)
-	}
-}
-
-// discover looks for a stream's zone. A name that lies in its file's future proves one east of UTC. One to the
-// west may be only a backlog or a copy, so most files must fit it, and be newer than those already loaded.
-func discover(zone catalog.Zone, deliveries []delivery) catalog.Zone {
-	quickest := slices.MinFunc(deliveries, func(a, b delivery) int { return int(a.wait(0) - b.wait(0)) })
-	offset, _ := quickest.nearest()
-	found := shownBy(quickest, offset)
-	fitting := 0
-	for _, d := range deliveries {
-		if d.isPunctual(d.offsetIn(found)) && d.named.Unix() > zone.Newest {
-			fitting++
-		}
-	}
-	if offset > 0 || offset == 0 && quickest.isPunctual(0) || 2*fitting > len(deliveries) {
-		return follow(found, deliveries)
-	}
-	for _, d := range deliveries {
-		zone.Newest = max(zone.Newest, d.named.Unix())
-	}
-	return zone
-}
-
-// follow takes up a change of the clocks, and corrects a zone that was learnt from a late file.
-func follow(zone catalog.Zone, deliveries []delivery) catalog.Zone {
-	latest := slices.MaxFunc(deliveries, func(a, b delivery) int { return a.written.Compare(b.written) })
-	offset := latest.offsetIn(zone)
-	if nearest, _ := latest.nearest(); nearest > offset && latest.isPunctual(nearest) {
-		offset = nearest
-	}
-	if shown := shownBy(latest, offset); shown.Offset != zone.Offset {
-		return shown
-	}
-	return zone
-}
-
-func shownBy(d delivery, offset time.Duration) catalog.Zone {
-	return catalog.Zone{Offset: int(offset / time.Minute), Since: d.named.Add(-offset).Unix()}
+	return file.Arrival()
 }
