@@ -186,10 +186,7 @@ func (a *attempt) newStager(ctx context.Context) (_ *stage.Stager, err error) {
 	stager := &stage.Stager{
 		Table: a.table, Found: found, Dialect: w.Driver, BeforePass: a.startPass, Disk: &a.disk, Erased: a.view.State.Erased.Filter(),
 		Tables: &otherTables{attempt: a, opened: map[config.TableName]openTable{}}, Routed: a.view.Routed,
-		HasValues: func(ctx context.Context, column string) (bool, error) {
-			a.awaitReadAhead()
-			return w.HasValues(ctx, found.Name, column)
-		},
+		HasValues: storedBefore{a}.HasValues,
 	}
 	for _, p := range a.chosen.pieces {
 		stager.Sources = append(stager.Sources, p)

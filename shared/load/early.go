@@ -2,10 +2,12 @@ package load
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/penstock/penstock/shared/load/stage"
 	"github.com/penstock/penstock/shared/warehouse"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
 	"github.com/penstock/penstock/shared/warehouse/merge"
 )
 
@@ -55,29 +57,62 @@ func (e *earlyWrite) Takes(layout *merge.Layout) bool {
 	return layout.Found.Memory.Stream.Moved == "" && e.attempt.loader.Warehouse.Driver.WritesEarly(layout)
 }
 
-func (e *earlyWrite) Write(ctx context.Context, job *merge.Job) (err error) {
+func (e *earlyWrite) Write(ctx context.Context, job *merge.Job) error {
+	err := e.write(ctx, job)
+	if err != nil {
+		e.Undo(ctx)
+		// A session that was cut off may still hold the lock. The ordinary write meets any lasting error.
+		_ = e.attempt.loader.Warehouse.Reconnect(ctx)
+	}
+	return err
+}
+
+func (e *earlyWrite) write(ctx context.Context, job *merge.Job) (err error) {
 	defer survivePanic(&err)
 	a := e.attempt
+	job.Tentative = true
 	e.layout, e.refusals = job.Layout, merge.NewRefusals()
 	if e.tx, err = a.loader.Warehouse.Begin(ctx, a.view, []*merge.Job{job}, e.refusals, &a.steps); err != nil {
 		return err
 	}
-	return e.unlessRefused(e.tx.Merge(ctx))
+	return e.unlessHindered(e.tx.Merge(ctx))
 }
 
-// unlessRefused gives up at any refusal, since early rows can't say which file they are from.
-func (e *earlyWrite) unlessRefused(err error) error {
-	if len(e.refusals.Refused) > 0 {
+// unlessHindered gives up for another writer, and at any refusal, since early rows can't say which file they are from.
+func (e *earlyWrite) unlessHindered(err error) error {
+	if len(e.refusals.Refused) > 0 || errors.Is(err, merge.ErrGaveWay) {
 		return stage.ErrMisguessed
 	}
 	return err
 }
 
 func (e *earlyWrite) Undo(ctx context.Context) {
-	if e.tx != nil {
+	if e != nil && e.tx != nil {
 		e.tx.Close(ctx)
 		e.tx = nil
 	}
+}
+
+// storedBefore answers the stager's questions about the rows that were there before the batch.
+type storedBefore struct{ attempt *attempt }
+
+// warehouse takes back any early write, whose rows would pass for stored ones.
+func (s storedBefore) warehouse(ctx context.Context) *warehouse.Warehouse {
+	s.attempt.awaitReadAhead()
+	s.attempt.early.Undo(ctx)
+	return s.attempt.loader.Warehouse
+}
+
+func (s storedBefore) HasValues(ctx context.Context, column string) (bool, error) {
+	return s.warehouse(ctx).HasValues(ctx, s.attempt.view.Table().Name, column)
+}
+
+func (s storedBefore) HighestOrder(ctx context.Context, table *catalog.Table, below string) (string, error) {
+	return s.warehouse(ctx).HighestOrder(ctx, table, below)
+}
+
+func (s storedBefore) StoredRows(ctx context.Context, table *catalog.Table, key []string, keys [][]string, columns []catalog.Column) ([][][]byte, error) {
+	return s.warehouse(ctx).StoredRows(ctx, table, key, keys, columns)
 }
 
 // begin opens the staged batch's transaction, or takes over the one that has its rows already.
@@ -103,6 +138,6 @@ func (a *attempt) merge(ctx context.Context, tx *warehouse.Transaction) error {
 	case batch.HeadStart == nil:
 		return nil
 	default:
-		return a.early.unlessRefused(tx.MergeRest(ctx, batch.Rest(&a.disk, tx.Outcome().Superseded > 0)))
+		return a.early.unlessHindered(tx.MergeRest(ctx, batch.Rest(&a.disk, tx.Outcome().Superseded > 0)))
 	}
 }

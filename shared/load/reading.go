@@ -26,6 +26,8 @@ type reading struct {
 	rest io.Reader
 	tail io.Closer
 	at   int64
+	// resumed is where a request last failed.
+	resumed int64
 	// hash has had the first hashed bytes, which an earlier slice may have taken beyond at.
 	hash   hash.Hash
 	hashed int64
@@ -51,7 +53,17 @@ func (r *reading) Read(p []byte) (int, error) {
 		r.digest(p[int64(n)-fresh : n])
 	}
 	r.content.meter.update(func(p *Progress) { p.Bytes += int64(n) })
+	if err != nil && r.canResume() {
+		r.resumed = r.at
+		return n, r.seek(r.at)
+	}
 	return n, err
+}
+
+// canResume is for a request that has failed. S3 ends one that lies idle, as it does while its rows wait for the warehouse.
+func (r *reading) canResume() bool {
+	_, hasRanges := r.body.(source.Ranger)
+	return hasRanges && source.IsS3(r.content.url) && r.resumed < r.at && r.at < r.content.seen.Size
 }
 
 func wholeBlocks(size int64) int64 { return size - size%sha256.BlockSize }

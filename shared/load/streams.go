@@ -14,7 +14,7 @@ func (a *attempt) prepareOrder(ctx context.Context, stager *stage.Stager) error 
 	for i, p := range a.chosen.pieces {
 		urls[i], _ = p.name()
 	}
-	stager.Stored, stager.Reference = a.loader.Warehouse, order.Reference(urls)
+	stager.Stored, stager.Reference = storedBefore{a}, order.Reference(urls)
 	if a.table.Envelope == config.DynamoDB {
 		return a.dateExports(ctx, stager.Sources, urls)
 	}

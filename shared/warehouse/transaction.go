@@ -94,7 +94,7 @@ func (w *Warehouse) newTransaction(ctx context.Context, view *View, jobs []*merg
 // Begin locks the feed's ledger, and reshapes its targets. It fails with ErrChanged if a target is no longer as its job was
 // staged for. The caller must Close the transaction.
 func (w *Warehouse) Begin(ctx context.Context, staged *View, jobs []*merge.Job, refusals *merge.Refusals, steps *journal.Steps) (*Transaction, error) {
-	if err := w.reconnect(ctx); err != nil {
+	if err := w.Reconnect(ctx); err != nil {
 		return nil, err
 	}
 	t, err := w.newTransaction(ctx, staged, jobs, refusals, steps)

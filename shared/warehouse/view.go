@@ -65,7 +65,7 @@ func (w *Warehouse) Glance(ctx context.Context, table config.TableName) (*View, 
 }
 
 func (w *Warehouse) inspect(ctx context.Context, glances bool, targets []config.TableName) (*View, error) {
-	if err := w.reconnect(ctx); err != nil {
+	if err := w.Reconnect(ctx); err != nil {
 		return nil, err
 	}
 	view, err := w.Locate(ctx, targets...)

@@ -110,9 +110,9 @@ func (w *Warehouse) EndSession(ctx context.Context, label string) error {
 	return Explain(w.Driver.EndSession(ctx, w.Session, label))
 }
 
-// reconnect ends the session behind a broken connection. If only this end saw it break, that session
+// Reconnect ends the session behind a broken connection. If only this end saw it break, that session
 // still holds the lock that the next one would wait for.
-func (w *Warehouse) reconnect(ctx context.Context) error {
+func (w *Warehouse) Reconnect(ctx context.Context) error {
 	if !w.Session.Broken() || w.Label == "" {
 		return nil
 	}

@@ -3,6 +3,7 @@ package conformance
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type guessCase struct {
 	// create is the existing table, if any.
 	create   []string
 	settings string
+	// earlier is a file that is loaded first, and then removed.
+	earlier string
 	// files hold lines, and are named .csv or .json by the first.
 	files [][]string
 	// early says that the rows stay as they were written during the reading.
@@ -66,7 +69,28 @@ func guessCases() map[string]guessCase {
 		return files
 	}
 	const stored, newerStored = "INSERT INTO $.t SELECT generate_series(1, 50), 0", "UPDATE $.t SET n = 20 WHERE id IN (30, 31)"
+	const stream = "envelope: debezium, key: id"
+	change := func(op, row string, lsn int) string { return debeziumEvent(op, row, 0, 0, wal("1", lsn)) }
+	// Its rows rank above any file's, and are spelt as state format 1 had it.
+	released := table(`, _penstock_order text COLLATE "C"`, "INSERT INTO $.t (id, _penstock_order) SELECT 30, '0|2099-01-01 00:00:00.000000|a'")
 	return map[string]guessCase{
+		"statement reads the staged rows": {
+			create: table("", stored), files: changes(""), settings: byNumber + `, after: ["INSERT INTO $.t SELECT 0, COUNT(*) FROM {staged}"]`,
+		},
+		"log starts again": {
+			settings: stream, earlier: debeziumEvent("c", `"id":1,"s":"old"`, 0, 0, binlog(900, 1, 0)),
+			files: one([]string{debeziumEvent("u", `"id":1,"s":"new"`, 86400, 86400, binlog(1, 1, 0))}),
+		},
+		"moved row's key is reused": {
+			settings: stream, earlier: change("c", `"id":1,"s":"long"`, 10),
+			files: [][]string{
+				{change("d", `"id":1`, 20), change("c", `"id":2,"s":`+unavailable, 20)},
+				{change("c", `"id":3,"s":""`, 30)}, {change("c", `"id":4,"s":""`, 40)}, {change("c", `"id":1,"s":"another"`, 50)},
+			},
+		},
+		"released orders":            {create: released, files: one(csvRows(0))},
+		"released orders, few files": {create: released, files: changes("")},
+
 		"head start":            {create: table("", stored), settings: byNumber, files: changes("30,13,,a tie"), headStart: true},
 		"head start by arrival": {create: table("", stored), files: changes(""), headStart: true},
 		"head start on a text key": {
@@ -87,10 +111,10 @@ func guessCases() map[string]guessCase {
 		"empty table":         {create: table(""), files: [][]string{csvRows(0), csvRows(pastSample), csvRows(9 * pastSample)}, early: true},
 		"rejects":             {create: table(""), files: one(csvRows(0, "x,1,,", "9000,y,,", "9001,1,,")), early: true},
 		"some keys stored":    {create: table("", "INSERT INTO $.t VALUES (7, 9), (8, 0), (3000, 0)"), settings: byNumber, files: one(csvRows(0)), early: true},
-		"new column":          {create: table(""), files: one(lines(pastSample, func(i int) string { return fmt.Sprintf(`{"id":%d,"m":1}`, i) })), early: true},
 		"generated numbers":   {create: numbered, files: [][]string{csvRows(pastSample), csvRows(0)}, early: true},
 		"key found in a file": {create: []string{"CREATE TABLE $.t (id serial PRIMARY KEY, n int, day date, note text)"}, files: one(csvRows(0)), early: true},
 
+		"new column":          {create: table(""), files: one(lines(pastSample, func(i int) string { return fmt.Sprintf(`{"id":%d,"m":1}`, i) }))},
 		"late repeat":         {create: table(""), settings: byNumber, files: one(csvRows(0, "5000,0,,older"))},
 		"late lower key":      {settings: byNumber, files: one(csvRows(0, "3,99,,newer"))},
 		"files overlap":       {create: table(""), files: [][]string{csvRows(0), csvRows(pastSample - 1)}},
@@ -121,6 +145,12 @@ type ending struct {
 
 func (c guessCase) load(r *rig.Rig, padding string) (ending, journal.Batch) {
 	r.Exec(c.create...)
+	table := r.Table(c.settings)
+	if c.earlier != "" {
+		earlier := r.File("earlier.json", c.earlier)
+		r.Load(table, earlier)
+		require.NoError(r.T, os.Remove(earlier.URL))
+	}
 	var inputs []pending.Input
 	for i, lines := range c.files {
 		name := fmt.Sprintf("%d.csv", i)
@@ -129,7 +159,6 @@ func (c guessCase) load(r *rig.Rig, padding string) (ending, journal.Batch) {
 		}
 		inputs = append(inputs, r.Bytes(name, []byte(strings.Join(lines, "\n")+"\n"+padding)))
 	}
-	table := r.Table(c.settings)
 	batch := r.Load(table, inputs...)
 	end := ending{Types: columnTypes(r), Counts: batch.Counts, Changes: batch.Changes}
 	var columns []string
@@ -173,7 +202,7 @@ func TestALargeBatchEndsAsASmallOne(t *testing.T) {
 			before, after := copies(batch)
 			require.Equal(t, c.early, before && !after, "all was written early")
 			require.Equal(t, c.headStart, before && after, "some was written early")
-			if c.create == nil && strings.Contains(c.settings, "key") {
+			if c.create == nil && c.earlier == "" && strings.Contains(c.settings, "key") {
 				large.Want("SELECT conname FROM pg_constraint WHERE conrelid = '$.t'::regclass AND contype = 'p'", "t_pkey")
 			}
 		})

@@ -48,6 +48,7 @@ func stories(r *rig.Rig) []story {
 	fmt.Fprint(writer, `{"n":3}`+"\n"+`{"n":`+"\n"+`{"n":4}`+"\n")
 	require.NoError(r.T, writer.Close())
 	day := func(n int) time.Time { return time.Date(2026, 1, n, 0, 0, 0, 0, time.UTC) }
+	large := strings.Repeat(strings.Repeat(" ", 1<<20)+"\n", 8) // blank lines, which have PostgreSQL written to early
 	return []story{{
 		name: "append", // to a table that has neither been made nor has a ledger
 		files: []pending.Input{
@@ -140,6 +141,22 @@ func stories(r *rig.Rig) []story {
 		},
 		want:   map[string][]string{"SELECT id, x FROM $ ORDER BY id": {"1|new", "3|after"}},
 		counts: journal.Counts{Read: 4, Applied: 4, Removed: 1},
+	}, {
+		name:    "early", // whose rows are appended while they are read
+		files:   []pending.Input{r.File("early-1.json", `{"n":1}`, `{"n":`, large), r.File("early-2.json", `{"n":2}`)},
+		want:    map[string][]string{"SELECT n FROM $ ORDER BY n": {"1", "2"}},
+		counts:  journal.Counts{Read: 3, Applied: 2, Rejected: 1},
+		rejects: []string{"early-1.json:2"},
+	}, {
+		name:     "ahead", // whose newest file gets a head start, and is partly overtaken
+		settings: "key: id, version: v",
+		earlier:  []pending.Input{r.File("ahead-0.csv", "id,v", "1,1", "2,1", "3,1")},
+		files: []pending.Input{
+			r.File("ahead-1.csv", "id,v", "3,2", "1,9", large), r.File("ahead-2.csv", "id,v", "2,2"),
+			r.File("ahead-3.csv", "id,v", "4,3"), r.File("ahead-4.csv", "id,v", "1,4", "2,4", "5,4"),
+		},
+		want:   map[string][]string{"SELECT id, v FROM $ ORDER BY id": {"1|9", "2|4", "3|2", "4|3", "5|4"}},
+		counts: journal.Counts{Read: 10, Applied: 8, Superseded: 2},
 	}}
 }
 

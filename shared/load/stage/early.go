@@ -21,7 +21,7 @@ import (
 type Early interface {
 	// Takes says whether rows of a layout may be written early.
 	Takes(layout *merge.Layout) bool
-	// Write returns once it has written all the rows, or has given up. It commits nothing.
+	// Write returns once it has written all the rows, or has failed and taken them back. It commits nothing.
 	Write(ctx context.Context, job *merge.Job) error
 	// Undo takes back whatever was written.
 	Undo(ctx context.Context)
@@ -143,17 +143,20 @@ func (e *earlyRows) admits(present []*slot) bool {
 
 // sendEarly starts the warehouse on the rows, if it takes them, and returns the function that waits for it.
 func (g *guess) sendEarly(ctx context.Context) (wait func()) {
-	var writing sync.WaitGroup
-	if e := g.early; e != nil {
-		writing.Go(func() {
-			defer e.pipe.Close()
-			if err := g.round.stager.Early.Write(ctx, &merge.Job{Layout: e.target.Layout, Rows: e}); err != nil || !e.ended {
-				g.fail()
-				g.round.stager.Early.Undo(ctx)
-			}
-		})
+	e := g.early
+	if e == nil {
+		return func() {}
 	}
-	return writing.Wait
+	var writing sync.WaitGroup
+	writing.Go(func() {
+		if err := g.round.stager.Early.Write(ctx, &merge.Job{Layout: e.target.Layout, Rows: e}); err != nil || !e.ended {
+			g.fail()
+		}
+	})
+	return func() {
+		writing.Wait()
+		e.pipe.Close()
+	}
 }
 
 // sendRow is the end of spoolRow for a row that is written early.

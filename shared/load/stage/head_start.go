@@ -30,8 +30,11 @@ type HeadStart struct {
 // planHeadStart picks the sources to read first, if there are enough. Names rise with time, as a rule.
 func (s *Stager) planHeadStart(r *round) {
 	l := r.first.reader.layout
-	asFound := s.Found.Exists() && len(l.decided.Added)+len(l.decided.Retyped) == 0
-	if s.Sample > 0 && s.Early != nil && asFound && len(r.passes) == 1 && l.table.Mode == config.Upsert {
+	planned := merge.Layout{Table: l.table, Found: s.Found}
+	asFound := len(l.decided.Added)+len(l.decided.Retyped) == 0
+	// The user's statements must find all of the batch's rows staged together.
+	suits := l.table.Mode == config.Upsert && !planned.StartsEmpty() && !planned.SharesStaged()
+	if s.Sample > 0 && s.Early != nil && asFound && suits && len(r.passes) == 1 {
 		r.readsFirst = (len(s.Sources) - len(s.Sources)*headStartPercent/100) % len(s.Sources)
 	}
 }
@@ -46,11 +49,9 @@ func (r *round) readWithHeadStart(ctx context.Context, cores int) error {
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	writing.Go(func() {
-		if s.Early.Write(ctx, &merge.Job{Layout: first.target.Layout, Rows: first, OnlyStoredKeys: true}) != nil {
-			s.Early.Undo(ctx)
-			return
+		if s.Early.Write(ctx, &merge.Job{Layout: first.target.Layout, Rows: first, OnlyStoredKeys: true}) == nil {
+			r.headStart = &HeadStart{From: r.readsFirst, Below: first.cursor.unsent}
 		}
-		r.headStart = &HeadStart{From: r.readsFirst, Below: first.cursor.unsent}
 	})
 	return r.readFiles(ctx, 0, r.readsFirst, max(cores-1, 1)) // the writing takes longer, so it gets a core
 }

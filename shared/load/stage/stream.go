@@ -64,6 +64,9 @@ func (r *round) reviseStreams(ctx context.Context) (again bool, _ error) {
 		}
 		again = again || revised
 	}
+	if again {
+		r.stager.guess = nil // whose rows are ranked as the round's were
+	}
 	return again, nil
 }
 
@@ -89,7 +92,7 @@ func (p *pass) reviseStream(ctx context.Context, tables Stored) (again bool, err
 
 func hasOrders(table *catalog.Table) bool {
 	_, found := catalog.Find(slices.Concat(table.Columns, table.History.Columns), catalog.OrderColumn)
-	return found
+	return found && !table.Unwritten
 }
 
 // describeStream gives the target what is to be remembered of its changes, and what a person should hear.

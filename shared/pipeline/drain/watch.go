@@ -163,7 +163,8 @@ func (w *watch) inspect() (blame bool, slot *pending.Slot) {
 	if w.activity.Reading && limit > 0 && used > limit/10*9 {
 		w.cancel(errOutOfMemory)
 	}
-	if w.activity.Reading && quiet > stallTimeout {
+	allRead := w.activity.Files > 0 && w.activity.Files >= w.activity.TotalFiles // and an early write has yet to end
+	if w.activity.Reading && !allRead && quiet > stallTimeout {
 		w.cancel(errStalled)
 	}
 	return w.isolated && w.activity.Reading && (limit > 0 || used > excessiveMemory), w.slot

@@ -3,6 +3,7 @@
 package merge
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -20,7 +21,12 @@ type Job struct {
 	Arrays Arrays
 	// OnlyStoredKeys lets the write stop at the first row from which all keys are sure to be new.
 	OnlyStoredKeys bool
+	// Tentative has the write fail with ErrGaveWay, rather than wait for other writers or lock them out.
+	Tentative bool
 }
+
+// ErrGaveWay means that a tentative write has met another writer.
+var ErrGaveWay = errors.New("the batch gave way to another writer")
 
 // Layout is all that is known about those rows, as plain data.
 type Layout struct {

@@ -52,6 +52,9 @@ func (m *merger) Merge(ctx context.Context) error {
 		default:
 			return err
 		}
+		if m.Tentative { // the savepoint wouldn't free the rows that a head start has locked
+			return merge.ErrGaveWay
+		}
 		if err := m.Session.Do(ctx, "ROLLBACK TO SAVEPOINT penstock_turn"); err != nil {
 			return err
 		}
