@@ -86,11 +86,14 @@ func (p *mapper) apply(r *record.Record) {
 		p.pick(r)
 		return
 	}
-	if len(p.mapping.deleteWhen) > 0 && p.satisfies(r, p.mapping.deleteWhen, false) {
-		p.out.Delete = true
-	}
-	if !p.satisfies(r, p.mapping.where, p.out.Delete) {
+	deletes, doubtful := p.deletes(r)
+	p.out.Delete = p.out.Delete || deletes
+	if !p.passesWhere(r, p.out.Delete || doubtful != nil) {
 		p.out.Filtered = true
+		return
+	}
+	if doubtful != nil && !p.out.Delete {
+		p.reject(doubtful.path, "may be a delete, but delete_when spells its value otherwise: list this spelling too")
 		return
 	}
 	if len(p.mapping.columns) == 0 && !p.private && len(p.file.Folders) == 0 {
@@ -101,26 +104,6 @@ func (p *mapper) apply(r *record.Record) {
 	p.addColumns(r)
 	p.out.Fields, p.out.Hidden = p.fields, p.hidden
 	p.renameKey(r)
-}
-
-// satisfies tests a condition. A delete often carries only its key, with the rest left out or blank,
-// so it skips the tests that it has no value for.
-func (p *mapper) satisfies(r *record.Record, tests []test, isDelete bool) bool {
-	for _, t := range tests {
-		h := &p.finder.hits[t.source]
-		if t.column >= 0 {
-			h = p.columnSource(r, t.column)
-		}
-		switch {
-		case isDelete && len(h.Text) == 0:
-		case !h.found:
-			return false
-		case h.Kind == record.Null && t.values["null"]:
-		case !t.values[string(h.Text)]:
-			return false
-		}
-	}
-	return true
 }
 
 // columnSource finds the value of column i, before it is hashed.

@@ -3,7 +3,6 @@ package mapping
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -46,13 +45,6 @@ type column struct {
 	nameNode  int  // the node of the field that has the column's name, which the column replaces
 	fallsBack bool // that field is used when the source is absent
 	hashKey   []byte
-}
-
-// test is one field of a condition.
-type test struct {
-	source int
-	column int // the mapped column that it names instead, or -1
-	values map[string]bool
 }
 
 // New compiles a table's settings. hashKeys holds the key for each Column.Hash.
@@ -138,19 +130,6 @@ func checkHiddenNotCopied(columns []config.Column) error {
 		}
 	}
 	return nil
-}
-
-func (m *Mapping) compile(condition config.Condition) []test {
-	var tests []test
-	for _, path := range slices.Sorted(maps.Keys(condition)) {
-		t := test{source: m.readPaths.add(path), values: map[string]bool{}}
-		t.column = slices.IndexFunc(m.columns, func(c column) bool { return samePath(c.name, path) })
-		for _, v := range condition[path] {
-			t.values[v] = true
-		}
-		tests = append(tests, t)
-	}
-	return tests
 }
 
 // Private reports whether anything is hashed or dropped. A record's Text then holds what must not be

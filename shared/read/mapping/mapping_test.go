@@ -81,6 +81,25 @@ func TestConditions(t *testing.T) {
 	)
 }
 
+func TestADeleteInAnotherSpellingIsNeverAnUpdate(t *testing.T) {
+	const doubt = ": may be a delete, but delete_when spells its value otherwise: list this spelling too"
+	expect(t, config.Table{DeleteWhen: config.Condition{"gone": {"true"}}, Where: config.Condition{"live": {"FALSE"}}},
+		`{"gone":"TRUE"}`, `delete gone="TRUE"`,
+		`{"gone":"True"}`, `delete gone="True"`,
+		`{"gone":"FALSE","live":false}`, `gone="FALSE" live=false`,
+		`{"gone":"t"}`, `broken gone`+doubt,
+		`{"gone":1}`, `broken gone`+doubt,
+		`{"gone":1,"live":true}`, `filtered`,
+	)
+	expect(t, config.Table{DeleteWhen: config.Condition{"op": {"D", "del"}, "side": {"a"}}},
+		`{"op":"del","side":"a"}`, `delete op="del" side="a"`,
+		`{"op":"d","side":"a"}`, `broken op`+doubt,
+		`{"op":"D ","side":"a"}`, `broken op`+doubt,
+		`{"op":"d","side":"b"}`, `op="d" side="b"`,
+		`{"op":"U","side":"a"}`, `op="U" side="a"`,
+	)
+}
+
 func TestConditionOnAMappedColumnSeesItsSource(t *testing.T) {
 	table := columns(hash("who", "user.id"), from("region", "{region}"), drop("kind"))
 	table.Where = config.Condition{"who": {"7"}, "region": {"eu"}, "kind": {"a"}}
