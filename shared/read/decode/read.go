@@ -1,7 +1,9 @@
 // Package decode turns a file's bytes into records, whatever its format and compression.
 //
 // The JSON and CSV scanners are its own. No library resumes after a broken record with exact offsets,
-// or tells "" from an empty cell, and those measured were slower: see docs/reference/formats.md.
+// or tells "" from an empty cell, and those measured took more CPU time: encoding/csv 1.1 times as much,
+// jsonparser, jsontext and fastjson 1.5 to 3.4 times, and encoding/json 18 times. For gzip, the standard
+// library took 2.6 times as much as klauspost/compress.
 package decode
 
 import (

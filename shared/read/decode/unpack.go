@@ -75,6 +75,7 @@ func openZstd(r io.Reader) (io.Reader, func(), error) {
 	return z, func() { _ = z.Reset(nil); zstdReaders.Put(z) }, z.Reset(r)
 }
 
+// openXZ uses a library that can refuse a huge dictionary. ulikunitz/xz allocates whatever a file asks for.
 func openXZ(r io.Reader) (io.Reader, func(), error) {
 	z, err := xz.NewReader(r, limit.Block)
 	return z, nil, err

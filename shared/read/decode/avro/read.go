@@ -2,7 +2,7 @@
 //
 // It uses twmb/avro for schemas and codecs, but reads blocks itself. The library's container reader
 // yields only Go values, takes over twice as long, and refuses a schema whose default doesn't fit its
-// type: see TestValues and docs/reference/avro-parquet.md.
+// type: see TestValues.
 package avro
 
 import (

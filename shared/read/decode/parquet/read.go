@@ -2,7 +2,8 @@
 //
 // It uses parquet-go for Thrift and the dense encodings, but reads pages and runs itself. The library's
 // reader allocates whatever a damaged file asks for, which ends the process, and it expands every run:
-// see TestBadFilesAreRefusedInLittleMemory, TestLongRunsTakeNoMemory and docs/reference/avro-parquet.md.
+// see TestBadFilesAreRefusedInLittleMemory and TestLongRunsTakeNoMemory. Nor can it read BIT_PACKED
+// levels or Hadoop's LZ4, which arrow-go lacks too.
 package parquet
 
 import (

@@ -1,7 +1,7 @@
 // Package xlsx reads the cells of an Excel workbook's sheets, as they are stored, one row at a time.
 //
 // It walks the XML itself, with encoding/xml. excelize streams only a cell's text, without its type or
-// style, and takes damaged XML for the end of the sheet: see docs/reference/formats.md.
+// style, and takes damaged XML for the end of the sheet.
 package xlsx
 
 import (
