@@ -133,6 +133,10 @@ func (f *file) compareBytes(ctx context.Context) error {
 	if f.repeat {
 		return nil
 	}
+	if other, err := f.beginsOtherwise(ctx); err != nil || other {
+		f.reloaded = len(loaded) > 0
+		return err
+	}
 	prefixes, err := digestPrefixes(r, loaded.sizes())
 	if err == nil {
 		err = r.finish()

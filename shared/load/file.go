@@ -46,6 +46,7 @@ type file struct {
 	// firstSeen, unless zero, stands in for a modification time that lay in the future.
 	firstSeen time.Time
 	zones     zone.Known
+	turn      turn
 
 	past past
 	// revision counts the earlier loads under this name.

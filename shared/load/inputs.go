@@ -74,6 +74,7 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 			}
 		}
 	}
+	a.giveTurns(files)
 	s.later = a.leaveLater(files)
 	for _, url := range slices.Sorted(maps.Keys(files)) {
 		s.urls, s.files = append(s.urls, url), append(s.files, files[url])

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load/stage"
+	"github.com/penstock/penstock/shared/load/zone"
 	"github.com/penstock/penstock/shared/read/decode"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/state/journal"
@@ -116,7 +118,7 @@ func (c *cutter) isFull(next *record.Record) bool {
 
 func (f *file) cutBefore(r *record.Record) error {
 	if !f.cutter.ready {
-		return &oversizeError{f.turn()}
+		return &oversizeError{f.turn}
 	}
 	f.slice.More = true
 	return decode.StopBefore(r)
@@ -140,7 +142,19 @@ type turn struct {
 	url string
 }
 
-func (f *file) turn() turn { return turn{f.announced.Arrival(), f.url} }
+// giveTurns goes by all the files, so that each attempt at a batch finds the same order.
+func (a *attempt) giveTurns(files map[string]*file) {
+	var announced []source.File
+	for _, url := range slices.Sorted(maps.Keys(files)) {
+		announced = append(announced, files[url].announced)
+	}
+	zones := zone.Known(a.view.Table().Memory.Zones).Learn(announced)
+	for _, f := range files {
+		f.turn = turn{zones.Arrival(f.announced), f.url}
+	}
+}
+
+func byTurn(x, y *file) int { return x.turn.compare(y.turn) }
 
 func (t turn) compare(other turn) int {
 	return cmp.Or(t.at.Compare(other.at), cmp.Compare(t.url, other.url))
@@ -149,20 +163,22 @@ func (t turn) compare(other turn) int {
 // leaveLater takes the files that must wait out of the batch. One that a replay asks for stays, as the
 // batch closes its reject.
 func (a *attempt) leaveLater(files map[string]*file) (later []pending.Input) {
-	for url, f := range files {
-		if a.lastFile != nil && !f.forced && f.skip == "" && f.turn().compare(*a.lastFile) > 0 {
+	if a.lastFile == nil {
+		return nil
+	}
+	for _, f := range slices.SortedFunc(maps.Values(files), byTurn) {
+		if !f.forced && f.skip == "" && f.turn.compare(*a.lastFile) > 0 {
 			later = append(later, f.input)
-			delete(files, url)
+			delete(files, f.url)
 		}
 	}
-	slices.SortFunc(later, func(x, y pending.Input) int { return turn{x.Arrival(), x.URL}.compare(turn{y.Arrival(), y.URL}) })
 	return later
 }
 
 // planSlices gives the files their cutters and bookmarks.
 func (a *attempt) planSlices(ctx context.Context, files []*file) error {
 	files = slices.DeleteFunc(slices.Clone(files), (*file).unread)
-	slices.SortFunc(files, func(x, y *file) int { return x.turn().compare(y.turn()) })
+	slices.SortFunc(files, byTurn)
 	bookmarks := a.view.Table().Memory.Bookmarks
 	for i, f := range files {
 		if at := slices.IndexFunc(bookmarks, f.goesOnFrom); at >= 0 {
@@ -175,7 +191,7 @@ func (a *attempt) planSlices(ctx context.Context, files []*file) error {
 		likely := f.resumes() || f.input.MaxRecords > 0 || f.base == nil && TooLarge(f.announced.Size, f.disk)
 		f.cutter.ready = likely && i == len(files)-1 || a.rehearsal || f.forced || a.lastFile != nil && f.url == a.lastFile.url
 		if likely && !f.cutter.ready {
-			return &oversizeError{f.turn()}
+			return &oversizeError{f.turn}
 		}
 	}
 	return nil
@@ -224,6 +240,26 @@ func (f *file) resume(ctx context.Context) (bool, error) {
 		}
 	}
 	f.base, f.again, f.pinned = &last, last.Request, true
+	return true, nil
+}
+
+// beginsOtherwise says that a large file's first bytes show it to be none of those that were loaded
+// under its name. There may be no time to read all of it.
+func (f *file) beginsOtherwise(ctx context.Context) (bool, error) {
+	if !f.large() || len(f.copies)+len(f.rotatedFrom) > 0 {
+		return false, nil
+	}
+	var beginnings past
+	for _, load := range f.past.loaded() {
+		// The first entry of a version is that of its first slice, if it had several.
+		first := slices.IndexFunc(f.past, func(e warehouse.Entry) bool { return !e.SetAside() && e.Stamp == load.Stamp })
+		beginnings = append(beginnings, f.past[first])
+	}
+	prefixes, now, err := f.digestBeginnings(ctx, f.url, false, beginnings.sizes())
+	if err != nil || now.Stamp != f.seen.Stamp || beginnings.has(func(e warehouse.Entry) bool { return prefixes[e.Size] == e.Digest }) {
+		return false, err
+	}
+	f.pinned = true
 	return true, nil
 }
 

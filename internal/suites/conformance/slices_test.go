@@ -261,6 +261,46 @@ func TestAFileThatChangesBetweenSlices(t *testing.T) {
 	})
 }
 
+func TestAnOverwrittenFileIsNotReadToItsEndBeforeItsFirstSlice(t *testing.T) {
+	r := rig.Standin(t, standin.Options{})
+	r.S3.Bucket(t, "source")
+	s := newSlicer(r, r.Table("mode: append"), 4<<20)
+	version := func(name string) []byte {
+		rows := lines(400, func(i int) string { return fmt.Sprintf("%d,%s", i, strings.Repeat(name, 20_000)) })
+		return []byte("n,note\n" + strings.Join(rows, "\n") + "\n")
+	}
+	s.all(putObject(r, "a.csv", version("x")))
+	s.fetched.Store(0)
+	overwritten := putObject(r, "a.csv", version("y"))
+	left := s.one(overwritten)
+	require.Less(t, s.fetched.Load(), overwritten.Size)
+	s.all(left...)
+	s.all(putObject(r, "a.csv", version("x")))
+	s.all(putObject(r, "a.csv", append(version("y"), "0,grown\n"...)))
+	r.Want("SELECT count(*), count(DISTINCT note) FROM $.t", "801|3")
+}
+
+func TestSlicesKeepTheOrderOfTheHourThatClocksRepeat(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		delivered := func(named, written string, rows ...string) pending.Input {
+			file := r.File("s-1-2026-11-01-"+named+"-00-0b9e1c1e-7a3d-4f6b-9d57-0a1b2c3d4e5f", rows...)
+			at, err := time.Parse(time.RFC3339, "2026-11-01T"+written+":00Z")
+			require.NoError(t, err)
+			require.NoError(t, os.Chtimes(file.URL, at, at))
+			file.File, err = r.Files.Stat(t.Context(), file.URL)
+			require.NoError(t, err)
+			return file
+		}
+		tied := func(note string) []string {
+			return lines(200, func(i int) string { return fmt.Sprintf(`{"n":%d,"v":1,"note":%q}`, i, note) })
+		}
+		s := newSlicer(r, r.Table("key: n, version: v"), smallDisk)
+		s.all(delivered("00-10", "04:11", tied("first")[0]))
+		s.all(delivered("01-10", "06:11", tied("winter")...), delivered("01-50", "05:51", tied("summer")...))
+		r.Want("SELECT note, count(*) FROM $.t GROUP BY 1", "winter|200")
+	})
+}
+
 func TestAFileThatIsFoundCorruptLateCanBeMendedOrUndone(t *testing.T) {
 	rig.Each(t, func(t *testing.T, r *rig.Rig) {
 		s := newSlicer(r, r.Table("mode: append"), smallDisk)
