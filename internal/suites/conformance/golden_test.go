@@ -50,6 +50,18 @@ func TestGoldenTransactions(t *testing.T) {
 	}
 }
 
+// TestGoldenBacklog keeps what a batch that has fanned out runs, from BEGIN to COMMIT.
+func TestGoldenBacklog(t *testing.T) {
+	r := rig.Standin(t, standin.Options{})
+	table := r.Table("key: id, version: v")
+	r.Load(table, r.File("a.json", `{"id":1,"v":1,"x":"a"}`))
+	r.Statements()
+	_, err := r.Fanout(table, r.File("b.json", `{"id":1,"v":2,"x":"b"}`), r.File("c.json", `{"id":1,"v":3,"x":"c"}`)).Finish()
+	require.NoError(t, err)
+	_, sql, _ := strings.Cut(strings.Join(r.Statements(), ";\n")+";\n", "BEGIN")
+	compareGolden(t, filepath.Join("testdata", "redshift", "backlog.sql"), withoutRunDetails(strings.ReplaceAll("BEGIN"+sql, r.Dir, "/in")))
+}
+
 // withoutRunDetails takes out what differs from run to run.
 func withoutRunDetails(sql string) string {
 	for _, rule := range [][2]string{

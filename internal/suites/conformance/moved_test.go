@@ -191,9 +191,9 @@ func TestAFileThatIsOverwrittenWhileItIsReadIsNoSplice(t *testing.T) {
 	loader.Files = meddlingFiles{r.Files, func() {
 		opens++
 		switch opens {
-		case 2: // the first only looks at it
+		case 1:
 			r.File("a.csv", "n", "2", "1")
-		case 3:
+		case 2:
 			r.File("a.csv", "n", "2", "2")
 		}
 	}}
