@@ -30,7 +30,8 @@ func (s *stack) verifyAndRebuild(t *testing.T) {
 	testdb.Exec(t, s.database, "DELETE FROM public.orders WHERE id = 1")
 	require.Contains(t, cli.run(3, "verify", table, "--deep"), "Missing from public.orders: 1 row\n    id=1\n")
 	require.Contains(t, cli.run(2, "rebuild", table), "--yes")
-	rebuilt := cli.run(0, "rebuild", table, "--without", "orders/junk.json", "--yes")
+	rebuilt := cli.run(3, "rebuild", table, "--without", "orders/junk.json", "--yes")
+	require.Contains(t, rebuilt, "Set aside: 2 records", "those of bad.json are as bad as they were")
 	require.Contains(t, rebuilt, "left to read")
 	require.Contains(t, rebuilt, "1 row inserted, 1 updated, 0 deleted")
 }
