@@ -152,11 +152,11 @@ func stories(r *rig.Rig) []story {
 		settings: "key: id, version: v",
 		earlier:  []pending.Input{r.File("ahead-0.csv", "id,v", "1,1", "2,1", "3,1")},
 		files: []pending.Input{
-			r.File("ahead-1.csv", "id,v", "3,2", "1,9", large), r.File("ahead-2.csv", "id,v", "2,2"),
+			r.File("ahead-1.csv", "id,v", "3,2", "1,9", large), r.File("ahead-2.csv", "id,v", "6,2"),
 			r.File("ahead-3.csv", "id,v", "4,3"), r.File("ahead-4.csv", "id,v", "1,4", "2,4", "5,4"),
 		},
-		want:   map[string][]string{"SELECT id, v FROM $ ORDER BY id": {"1|9", "2|4", "3|2", "4|3", "5|4"}},
-		counts: journal.Counts{Read: 10, Applied: 8, Superseded: 2},
+		want:   map[string][]string{"SELECT id, v FROM $ ORDER BY id": {"1|9", "2|4", "3|2", "4|3", "5|4", "6|2"}},
+		counts: journal.Counts{Read: 10, Applied: 9, Superseded: 1},
 	}}
 }
 
