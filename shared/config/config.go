@@ -39,6 +39,8 @@ type AWS struct {
 	PermissionsBoundary string
 	// Memory is the merge function's, in MB. Zero is the default.
 	Memory int
+	// Workers is the most that a backlog fans out to. Zero is the default.
+	Workers int
 }
 
 func (a *AWS) setTag(name, value string) {

@@ -58,6 +58,7 @@ func (d *document) keys() value {
 			})},
 			key{"permissions_boundary", "The name or ARN of the policy that bounds every role of the stack.", text(&a.PermissionsBoundary)},
 			key{"memory", "The merge function's memory in MB, up to 10240. Each 1769 bring a core.", number(1024, func(n int) { a.Memory = n })},
+			key{"workers", "The most functions that stage one table's backlog for Redshift, up to 40. With 1, none fans out.", number(1, func(n int) { a.Workers = n })},
 			key{"retain", "How long batch records and step logs are kept.", duration(&a.Retain).then(func(_ string, n *yaml.Node) error {
 				if a.Retain == 0 {
 					return errorAt(n, "`retain` can't be zero: give a time such as 30d")

@@ -1,6 +1,7 @@
 package deployed
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 
+	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/pipeline"
 	"github.com/penstock/penstock/shared/pipeline/drain"
 	"github.com/penstock/penstock/shared/sys/cloud"
@@ -36,9 +38,7 @@ func NewFunction() (*Function, error) {
 	}
 	megabytes, _ := strconv.ParseInt(os.Getenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"), 10, 64) // zero is unknown
 	clients, pace := cloud.New(), pipeline.LambdaPace(megabytes<<20)
-	if strings.HasPrefix(cfg.Warehouse.URL, "redshift:") {
-		pace.Workers, pace.ShareBytes = MaxWorkers, ShareBytes
-	}
+	pace.Workers, pace.ShareBytes = workers(cfg), ShareBytes
 	p, err := pipeline.New(cfg, pipeline.Options{
 		Cloud:   clients,
 		Starter: stateMachine{clients, os.Getenv(EnvStateMachine)},
@@ -49,6 +49,14 @@ func NewFunction() (*Function, error) {
 		return nil, err
 	}
 	return &Function{p, Metrics{Pipeline: cfg.Name, Out: os.Stdout}}, nil
+}
+
+// workers is none for PostgreSQL, which can't read parts from S3.
+func workers(cfg *config.Config) int {
+	if !strings.HasPrefix(cfg.Warehouse.URL, "redshift:") {
+		return 0
+	}
+	return min(cmp.Or(cfg.AWS.Workers, MaxWorkers), MaxWorkers)
 }
 
 // stateMachine starts each drain as an execution.
