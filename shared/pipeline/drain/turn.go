@@ -171,6 +171,9 @@ func (t *turn) wait(ctx context.Context, next step) error {
 	}
 	wait := next.wait
 	err := t.save(ctx, func(s *pending.State) { wait = sleep(s, next, d.Now(), d.Pace.Lease) })
+	if next.why == pending.Interval && wait >= time.Second {
+		t.log.InfoContext(ctx, "files wait for the table's `interval`", "next_batch_in", wait.Round(time.Second))
+	}
 	t.out.More, t.out.Wait, t.out.WaitSeconds = true, wait, int(math.Ceil(wait.Seconds()))
 	return err
 }
