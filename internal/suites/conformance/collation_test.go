@@ -56,3 +56,14 @@ func TestAHistoryWithoutTheCollationGoesOn(t *testing.T) {
 		require.NotContains(t, sql, "COLLATE")
 	}
 }
+
+func TestAColumnThatIsAddedByHandGivesTheHistoryItsCollation(t *testing.T) {
+	r := rig.Standin(t, standin.Options{})
+	table := r.Table("key: id, mode: snapshot, history: true")
+	r.Load(table, r.File("a.csv", "id,n", "1,1", "2,1"))
+	r.Exec("ALTER TABLE $.t ADD COLUMN name varchar(20) COLLATE CASE_INSENSITIVE")
+	r.Load(table, r.File("b.csv", "id,n,name", "1,1,ann", "2,1,bob"))
+	r.Load(table, r.File("c.csv", "id,n,name", "1,1,ANN", "2,1,bob"))
+	r.Want("SELECT name FROM $.t ORDER BY id", "ANN", "bob")
+	r.Want("SELECT COUNT(*) FROM $.t_history WHERE name = 'Ann'", "2")
+}

@@ -11,6 +11,8 @@ import (
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/operate/advise"
 	"github.com/penstock/penstock/shared/operate/preflight"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
+	"github.com/penstock/penstock/shared/warehouse/connect"
 	"github.com/penstock/penstock/shared/warehouse/upkeep"
 )
 
@@ -103,6 +105,10 @@ var goldenJobs = []struct {
 		loadEach(r, table, disorder[:2]...)
 		r.Exec("ALTER TABLE $.t RENAME TO u", "ALTER TABLE $.u RENAME COLUMN x TO z")
 		loadEach(r, named(table, "u"), `{"id":9,"v":1}`)
+		r.Exec("ALTER TABLE $.u RENAME TO kept", "CREATE TABLE $.u (LIKE $.kept)", "INSERT INTO $.u SELECT * FROM $.kept",
+			"ALTER TABLE $.u ADD COLUMN name varchar(9) COLLATE CASE_INSENSITIVE")
+		loadEach(r, named(table, "kept"), `{"id":9,"v":2}`)
+		loadEach(r, named(table, "u"), `{"id":9,"v":3,"name":"a"}`)
 	}},
 	{"after", func(r *rig.Rig) {
 		loadEach(r, r.Table(`key: id, after: ["CALL penstock.audit(TRUE, 'fine')"]`), `{"id":1}`)
@@ -120,6 +126,12 @@ var goldenJobs = []struct {
 		require.NoError(r.T, err)
 		_, err = w.Busy(ctx)
 		require.NoError(r.T, err)
+		for _, verb := range []string{w.Driver.Maintenance().Analyze, w.Driver.Maintenance().Vacuum} {
+			require.NoError(r.T, w.Session.Do(ctx, verb+" "+catalog.Qualified(table.Name)))
+		}
+		dead, err := connect.Open(ctx, r.Settings, connect.Options{Cloud: r.Cloud, State: r.State, Label: "dead"})
+		require.NoError(r.T, err)
+		require.NoError(r.T, dead.Session.Do(ctx, dead.Driver.Begin(ctx, catalog.FeedOf(table.Name))...))
 		require.NoError(r.T, w.EndSession(ctx, "dead"))
 		require.NoError(r.T, w.Session.Do(ctx, w.Driver.LockWait("", table.Name)))
 	}},

@@ -131,6 +131,14 @@ func (c Column) Bare() Column {
 	return c
 }
 
+// CollateClause ends the declaration of a column that has a Collation.
+func (c Column) CollateClause() string {
+	if c.Collation == "" || c.Type.Kind != coltype.Text {
+		return ""
+	}
+	return " COLLATE " + strings.ToUpper(c.Collation)
+}
+
 // TypeName is SQL without its collation, as a cast takes it.
 func (c Column) TypeName() string {
 	name, _, _ := strings.Cut(c.SQL, " COLLATE ")

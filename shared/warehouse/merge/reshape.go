@@ -45,10 +45,7 @@ func (p *Plan) Reshape() Reshaping {
 func (r *Reshaping) fit(dialect Dialect, found catalog.Relation, wanted catalog.Definition) (changes []string) {
 	if !found.Exists() {
 		r.Statements = append(r.Statements, dialect.Create(wanted)...)
-		if len(wanted.Columns) == 1 {
-			return []string{"created the table, with 1 column"}
-		}
-		return []string{fmt.Sprintf("created the table, with %d columns", len(wanted.Columns))}
+		return []string{created(wanted.Columns)}
 	}
 	for _, column := range wanted.Columns {
 		switch old, ok := catalog.Find(found.Columns, column.Name); {
@@ -63,8 +60,20 @@ func (r *Reshaping) fit(dialect Dialect, found catalog.Relation, wanted catalog.
 	return changes
 }
 
+// created counts Penstock's own column apart, as no file has it.
+func created(columns []catalog.Column) string {
+	count, own := len(columns), ""
+	if _, ordered := catalog.Find(columns, catalog.OrderColumn); ordered {
+		count, own = count-1, " and "+catalog.OrderColumn
+	}
+	if count == 1 {
+		return "created the table, with 1 column" + own
+	}
+	return fmt.Sprintf("created the table, with %d columns%s", count, own)
+}
+
 func (r *Reshaping) add(table string, column catalog.Column) {
-	statement := fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, catalog.Quote(column.Name), column.SQL)
+	statement := fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s %s", table, catalog.Quote(column.Name), column.SQL+column.CollateClause())
 	if r.Adds == nil {
 		r.Adds = map[string]string{}
 	}

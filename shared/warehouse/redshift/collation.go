@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/penstock/penstock/shared/value/coltype"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 	"github.com/penstock/penstock/shared/warehouse/session"
 )
@@ -58,27 +57,18 @@ func (c Collations) learn(ctx context.Context, s *session.Session, attributes []
 }
 
 // followHistory has a column staged as an existing history has it, since the two are united and a
-// column's collation can't be changed. A column that is yet to be added to it will have the database's.
+// column's collation can't be changed.
 func followHistory(table *catalog.Table) {
-	if !table.History.Exists() {
-		return
-	}
 	for i, column := range table.Columns {
-		kept, _ := catalog.Find(table.History.Columns, column.Name)
-		table.Columns[i].Collation = kept.Collation
+		if kept, found := catalog.Find(table.History.Columns, column.Name); found {
+			table.Columns[i].Collation = kept.Collation
+		}
 	}
-}
-
-func collateClause(column catalog.Column) string {
-	if column.Collation == "" || column.Type.Kind != coltype.Text {
-		return ""
-	}
-	return " COLLATE " + strings.ToUpper(column.Collation)
 }
 
 // inDatabaseCollation gives a column's value in a form that can be joined to any other text.
 func inDatabaseCollation(column catalog.Column, value string) string {
-	if collateClause(column) == "" {
+	if column.CollateClause() == "" {
 		return value
 	}
 	return fmt.Sprintf("COLLATE(%s, '%s')", value, opposite[column.Collation])

@@ -118,7 +118,7 @@ func (d Driver) describeColumn(a attribute) catalog.Column {
 		column.Pinned = "it is in the primary key"
 	case (a.distKey || a.sortKey) && t.Kind != coltype.Text:
 		column.Pinned = "it is a distribution or sort key"
-	case column.Collation != "": // which an added column can't be given
+	case column.Collation != "": // AWS doesn't say that a resize keeps it
 		column.Pinned = "it has a collation of its own"
 	}
 	return column

@@ -104,7 +104,7 @@ func (Driver) Create(table catalog.Definition) []string {
 		if column.Type.Kind == coltype.Text && !table.Temporary && !slices.Contains(table.SortKey, column.Name) {
 			part += " ENCODE ZSTD"
 		}
-		parts = append(parts, part+collateClause(column))
+		parts = append(parts, part+column.CollateClause())
 	}
 	if len(table.PrimaryKey) > 0 {
 		parts = append(parts, "PRIMARY KEY ("+catalog.List("", table.PrimaryKey)+")")

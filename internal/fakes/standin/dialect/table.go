@@ -161,12 +161,12 @@ func (p *parser) columnDefinition(t *table, creating bool) string {
 		case p.take("not null"):
 			sql, notNull = sql+" not null", true
 		case p.take("null"):
+		case p.take("collate"):
+			collation = collations[p.expect("case_sensitive", "case_insensitive")]
 		case !creating && notNull && !hasDefault:
 			fail(notSupported, "ALTER TABLE ADD COLUMN defined as NOT NULL must have a non-null default expression")
 		case !creating:
 			return collated()
-		case p.take("collate"):
-			collation = collations[p.expect("case_sensitive", "case_insensitive")]
 		case p.at("identity") || p.at("generated"):
 			sql = join(sql, p.identity(t, name, kind))
 		case p.take("distkey"):

@@ -28,9 +28,15 @@ SELECT COUNT(*), MAX(n) FROM (SELECT COUNT(*) AS n FROM "test"."t" _t GROUP BY _
 
 SELECT ddl FROM svv_alter_table_recommendations WHERE table_id = OID ORDER BY 1;
 
+ANALYZE "test"."t";
+
+VACUUM FULL "test"."t";
+
 SELECT DISTINCT q.session_id FROM sys_query_history q
 JOIN sys_session_history s ON s.session_id = q.session_id AND s.start_time <= q.start_time AND s.status = 'active'
 WHERE q.start_time > CAST('NOW' AS timestamp) AND (q.query_text LIKE 'LOCK /* penstock LABEL */ %' OR q.query_text LIKE 'BEGIN /* penstock LABEL */ %');
+
+SELECT pg_terminate_backend(PID);
 
 SELECT own.lock_mode, n.nspname, c.relname, holder.pid, holder.txn_owner, ''
 FROM svv_transactions own
