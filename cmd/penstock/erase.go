@@ -149,6 +149,9 @@ func describeErased(t load.Erased, lift bool, tense string) string {
 	if t.OtherCase > 0 {
 		lines = append(lines, fmt.Sprintf("NOT %s whose value differs only in case: if that is the same person, erase that spelling too", plural(t.OtherCase, "row")))
 	}
+	if t.CaseHidden {
+		lines = append(lines, "NOT any row that was loaded with other capitals, which the hash hides: `penstock verify --deep` lists those as extra")
+	}
 	return strings.Join(lines, "\n  ")
 }
 

@@ -43,6 +43,8 @@ type Erased struct {
 	journal.Scrubbed
 	// OtherCase counts the rows that stay, though their value differs only in case.
 	OtherCase int64 `json:"other_case,omitempty"`
+	// CaseHidden says that an email address or a UUID was looked for under a hash, where other capitals don't match.
+	CaseHidden bool `json:"case_hidden,omitempty"`
 }
 
 // RemovedRows counts those of one table.
@@ -127,6 +129,28 @@ func (l *Loader) erasures(ctx context.Context, view *warehouse.View) (erasure.Li
 		err = nil
 	}
 	return view.State.Erased.Join(kept), err
+}
+
+// renewErasures is for a table that has been replaced by a copy, which may be older than an erasure. It raises each
+// one's revision in the state store, so that shareErasures applies it again, even after a crash.
+func (r *reconciliation) renewErasures(ctx context.Context, view *warehouse.View) error {
+	known := view.State.Erased
+	if len(known) == 0 || view.Afresh || view.State.TableID == "" || view.State.TableID == view.Table().ID {
+		return nil
+	}
+	latest, err := r.loader.erasures(ctx, view)
+	if err != nil {
+		return err
+	}
+	var renewed erasure.List
+	for _, e := range latest {
+		ledgerHasIt := len(erasure.List{e}.Without(known)) == 0
+		if ledgerHasIt && !e.Lifted {
+			e.Revision++
+		}
+		renewed = append(renewed, e)
+	}
+	return r.loader.Journal.KeepErasures(ctx, r.table.Name.String(), view.Feed.Name.String(), renewed)
 }
 
 // shareErasures gives the ledger and the state store each the erasures that only the other has. A ledger that

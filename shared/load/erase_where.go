@@ -53,6 +53,9 @@ func (p *purge) resolve(ctx context.Context, where []Equality) (all criteria, _ 
 			if err != nil {
 				return nil, err
 			}
+			if _, hashes := stager.Mapping.Hashed(column.Name, ""); hashes && erasure.IgnoresCase(where[i].Value) {
+				p.report.CaseHidden = true
+			}
 			next.add(erasure.ColumnOf(column.Name, column.Type), values)
 		}
 		all, p.report.Columns = append(all, next), catalog.Names(columns)

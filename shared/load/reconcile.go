@@ -42,6 +42,9 @@ func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.renewErasures(ctx, view); err != nil {
+		return nil, err
+	}
 	view, changes, err := w.Settle(ctx, view, r.table.History)
 	r.changes = append(r.changes, changes...)
 	if err != nil {

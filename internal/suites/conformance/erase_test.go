@@ -167,6 +167,41 @@ func TestAnErasureOutlivesTheTableTheLedgerAndTheStateStore(t *testing.T) {
 	})
 }
 
+func TestAnErasureIsAppliedToATableThatIsRestoredAlone(t *testing.T) {
+	for name, makeWay := range map[string]string{"dropped": "DROP TABLE $.t", "swapped": "ALTER TABLE $.t RENAME TO earlier"} {
+		t.Run(name, func(t *testing.T) {
+			rig.Each(t, func(t *testing.T, r *rig.Rig) {
+				table := r.Table("mode: append")
+				file := r.File("a.csv", "email,n", ann+",1", "bo@example.com,2", "cy@example.com,3")
+				r.Load(table, file)
+				r.Exec("CREATE TABLE $.saved AS SELECT * FROM $.t")
+				erase(r, table, "email="+ann)
+				erase(r, table, "email=cy@example.com")
+				_, err := tryErase(r, table, load.Erasing{Lift: true}, "email=cy@example.com")
+				require.NoError(t, err)
+				r.Exec("INSERT INTO $.saved VALUES ('cy@example.com', 4)", "DELETE FROM $.saved WHERE n = 3")
+
+				r.Exec(makeWay, "ALTER TABLE $.saved RENAME TO t")
+				require.Contains(t, strings.Join(r.Load(table, file).Alerts, ""), "had been erased")
+				r.Want("SELECT n FROM $.t ORDER BY n", "2", "4")
+				require.Empty(t, r.Load(table, file).Alerts)
+			})
+		})
+	}
+}
+
+func TestErasingAHashedAddressSaysThatOtherCapitalsStay(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("key: id, columns: {email: {hash: secret-key-for-tests}}")
+		r.Load(table, r.File("a.csv", "id,email,plain", "1,Ann@Example.com,", "2,"+ann+",", "3,,"+ann))
+		require.True(t, erase(r, table, "email="+ann).CaseHidden)
+		require.False(t, erase(r, table, "plain="+ann).CaseHidden)
+		r.Want("SELECT id FROM $.t", "1")
+		mustRebuild(r, table, true)
+		r.Want("SELECT id FROM $.t")
+	})
+}
+
 func TestLiftingAnErasureLetsOnlyLaterFilesIn(t *testing.T) {
 	rig.Each(t, func(t *testing.T, r *rig.Rig) {
 		table := r.Table("key: id")

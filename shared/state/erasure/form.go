@@ -104,6 +104,9 @@ func (f Form) spell(dst, text []byte) []byte {
 	return append(dst, plain...)
 }
 
+// IgnoresCase says whether a text stands for the same person in any case.
+func IgnoresCase(text string) bool { return isCaseless(bytes.TrimSpace([]byte(text))) }
+
 // isCaseless is true of an email address and a UUID. Other ids that differ only in case may be other people's.
 func isCaseless(text []byte) bool {
 	const uuidLength = 36
