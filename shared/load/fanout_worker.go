@@ -110,10 +110,23 @@ func (l *Loader) StageShare(ctx context.Context, table config.Table, folder stri
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 15*time.Second) // running out of time is reported too
 	defer cancel()
-	if _, err := store.PutJSON(ctx, packer.Staged(), folder+reportName, result, store.Condition{Absent: true}); !errors.Is(err, store.ErrConflict) {
+	_, err = store.PutJSON(ctx, packer.Staged(), folder+reportName, result, store.Condition{Absent: true})
+	if err != nil && !errors.Is(err, store.ErrConflict) {
 		return err
 	}
-	return nil
+	return removeIfWithdrawn(ctx, packer.Staged(), folder)
+}
+
+// removeIfWithdrawn empties the folder of a task that was removed meanwhile, as it may hold someone who has been erased.
+func removeIfWithdrawn(ctx context.Context, staged store.Store, folder string) error {
+	var keys []string
+	for object, err := range staged.List(ctx, folder, "") {
+		if err != nil || object.Key == folder+taskName {
+			return err
+		}
+		keys = append(keys, object.Key)
+	}
+	return staged.Delete(ctx, keys...)
 }
 
 // shareWorker is one try at a task.

@@ -209,7 +209,11 @@ func (p *purge) commit(ctx context.Context, list, toScrub erasure.List) error {
 	if err := l.Warehouse.Driver.RemoveStaged(ctx, p.view.Feed); err != nil {
 		return err
 	}
-	return l.Warehouse.CommitErasure(ctx, p.view, list)
+	if err := l.Warehouse.CommitErasure(ctx, p.view, list); err != nil {
+		return err
+	}
+	// A worker may have stored its share during the first removal. One that ends later finds its task gone.
+	return l.Warehouse.Driver.RemoveStaged(ctx, p.view.Feed)
 }
 
 func (p *purge) scrub(ctx context.Context, erased erasure.Filter) error {

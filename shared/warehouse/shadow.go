@@ -33,6 +33,8 @@ type Shadower interface {
 type Swapping struct {
 	// Plan has whole tables joined in one pass. One whose statistics say that it is empty would be scanned for each row.
 	Plan []string
+	// Unlog has the table %s written faster, at the price that a crash empties it.
+	Unlog string
 	// Exclude keeps writers from the table %s, and lets readers in.
 	Exclude string
 	// Views lists the views that read a table's column, given the table's id and the column's name.
@@ -201,7 +203,8 @@ func (w *Warehouse) CreateShadow(ctx context.Context, feed config.Table, live Co
 	state := live.View.State
 	state.Ledger, state.Indexed, state.Others = shadowLedger+newLedgerID(), false, map[string]TargetState{}
 	state.TargetState = TargetState{Memory: inherited(state.Memory)}
-	statements := w.createLedger(view.Feed)
+	// A crash that empties the tables empties the state too, so the shadow is begun anew.
+	statements := slices.Concat(w.createLedger(view.Feed), w.unlog(view.Feed.State), w.unlog(view.Feed.Ledger))
 	var tables []*catalog.Table
 	for _, d := range live.Tables {
 		if !d.Exists() {
@@ -213,7 +216,7 @@ func (w *Warehouse) CreateShadow(ctx context.Context, feed config.Table, live Co
 		}
 		table := catalog.NewTable(w.shadowed(config.TableName{Table: d.Settings.Name.Table}), w.Driver.Limits().NameBytes)
 		create, origins := w.imitate(d, table.Name, newTypes)
-		statements, tables = append(statements, create...), append(tables, table)
+		statements, tables = slices.Concat(statements, create, w.unlog(table.Name)), append(tables, table)
 		state.set(view, table.Name, TargetState{Origins: origins, Memory: inherited(d.Memory)})
 	}
 	defer w.Session.Rollback(ctx)
@@ -231,6 +234,14 @@ func (w *Warehouse) CreateShadow(ctx context.Context, feed config.Table, live Co
 	view.server = live.View.server
 	state.Home = view.home()
 	return w.Session.Do(ctx, append(w.writeState(view.Feed, 1, state), w.relabel(view.Feed, state.TableID), "COMMIT")...)
+}
+
+func (w *Warehouse) unlog(table config.TableName) []string {
+	statement := w.Driver.Swapping().Unlog
+	if statement == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf(statement, catalog.Qualified(table))}
 }
 
 // inherited is what a shadow must know to read files as the live table did. It learns the rest from them.
@@ -287,8 +298,15 @@ func (w *Warehouse) DropShadows(ctx context.Context, prefix, except string) erro
 	}
 	var names []string
 	for _, table := range c.tables {
-		if strings.HasPrefix(table.name, prefix) && (except == "" || !strings.HasPrefix(table.name, except)) {
-			names = append(names, catalog.Qualified(config.TableName{Schema: catalog.Schema, Table: table.name}))
+		if !strings.HasPrefix(table.name, prefix) || except != "" && strings.HasPrefix(table.name, except) {
+			continue
+		}
+		name := config.TableName{Schema: catalog.Schema, Table: table.name}
+		names = append(names, catalog.Qualified(name))
+		if strings.HasSuffix(name.Table, "_ledger") { // a build that was killed may have left rows staged
+			if err := w.Driver.RemoveStaged(ctx, catalog.Feed{Ledger: name}); err != nil {
+				return err
+			}
 		}
 	}
 	if len(names) == 0 {

@@ -34,6 +34,7 @@ func (Driver) Replace(table string, from, to catalog.Column, keep bool) (now, la
 func (Driver) Swapping() warehouse.Swapping {
 	return warehouse.Swapping{
 		Plan:    []string{"SET LOCAL enable_nestloop = off"},
+		Unlog:   "ALTER TABLE %s SET UNLOGGED",
 		Exclude: "LOCK TABLE %s IN EXCLUSIVE MODE",
 		Views: `SELECT DISTINCT ev_class::regclass::text FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid AND d.classid = 'pg_rewrite'::regclass
 JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid WHERE refclassid = 'pg_class'::regclass AND refobjid = %s AND attname = %s ORDER BY 1`,
