@@ -110,4 +110,11 @@ func (a *app) printRefusal(o *operate.Operator, report rebuild.Report) {
 		a.printRows(t.Rows, "In "+t.Table+", but in no loaded file")
 		a.printRows(t.Values, "In "+t.Table+" with values that no loaded file explains")
 	}
+	if untraced := report.Untraced; untraced != nil {
+		for _, url := range untraced.URLs {
+			a.say("  %s is gone or overwritten.", o.ShortName(url))
+		}
+		a.say("  Without those bytes, what their %s gave can't be told from what others wrote, and --force loses both. "+
+			"Put them back as they were and run this again, or look at the rows above first.", plural(untraced.Records, "record"))
+	}
 }

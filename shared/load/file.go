@@ -151,13 +151,16 @@ func (f *file) Read(_ context.Context, options decode.Options, emit stage.Emit) 
 		return f.reading.finish()
 	}
 	f.cutter.begin()
-	options.SpareCore = options.SpareCore && (f.cutter == nil || !f.cutter.ready)
+	stopsAt := f.precedent.stopsAt(f.url)
+	options.SpareCore = options.SpareCore && stopsAt == 0 && (f.cutter == nil || !f.cutter.ready)
 	err := f.reading.decode(options, func(r *record.Record, ordinal int64) error {
 		f.readTo = r.End
 		switch {
 		case f.onlyCounted:
 			f.counted = ordinal
 			return nil
+		case stopsAt > 0 && r.Start >= stopsAt:
+			return decode.StopBefore(r)
 		case f.base == nil || r.Start >= f.base.ReadTo:
 		case r.End <= f.base.ReadTo:
 			return nil

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"maps"
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/state/journal"
@@ -14,20 +15,54 @@ import (
 // such a loader is given was applied once, so none waits for a person.
 type Precedent struct {
 	// Refused are the records to reject, whether or not they would load today.
-	Refused map[RecordID]*record.Fault
+	Refused Refusals
+	// ReadTo has, by URL, where to stop in a file of which it had only some slices.
+	ReadTo map[string]int64
 	// FullLoads are its DMS folders' latest. The files alone may no longer show that one was a reload.
 	FullLoads map[string]catalog.FullLoad
 }
 
-// RecordID is a record's place in one version of a file.
-type RecordID struct {
-	URL                  string
-	Size, Start, Ordinal int64
+// Refusals are rejects by their places. One record may have many parts, as CloudWatch's has events.
+type Refusals map[recordID]map[int]*record.Fault
+
+// recordID is a record's place in one version of a file.
+type recordID struct {
+	url                  string
+	size, start, ordinal int64
 }
 
-// IDOf gives the place of a rejected record.
-func IDOf(r journal.Reject) RecordID {
-	return RecordID{URL: r.File, Size: r.Origin.Size, Start: r.Origin.Start, Ordinal: r.Origin.Ordinal}
+func idOf(r journal.Reject) recordID {
+	return recordID{url: r.File, size: r.Origin.Size, start: r.Origin.Start, ordinal: r.Origin.Ordinal}
+}
+
+// Add keeps a reject's place and reason.
+func (all Refusals) Add(r journal.Reject) {
+	id := idOf(r)
+	if all[id] == nil {
+		all[id] = map[int]*record.Fault{}
+	}
+	all[id][r.Origin.Part] = &record.Fault{Column: r.Column, Reason: r.Reason}
+}
+
+// Has says whether one of them is in a reject's place.
+func (all Refusals) Has(r journal.Reject) bool {
+	parts := all[idOf(r)]
+	return parts[r.Origin.Part] != nil || parts[journal.AllParts] != nil || len(parts) > 0 && r.Origin.Part == journal.AllParts
+}
+
+// With gives both lists in one. A file's rejects are dismissed together, so no record is in both.
+func (all Refusals) With(more Refusals) Refusals {
+	both := maps.Clone(all)
+	maps.Copy(both, more)
+	return both
+}
+
+// stopsAt is the Start of the first record that the live table has not had, or zero if it has had them all.
+func (p *Precedent) stopsAt(url string) int64 {
+	if p == nil {
+		return 0
+	}
+	return p.ReadTo[url]
 }
 
 // fullLoad is the live table's, if it has one for the folder.
@@ -43,12 +78,12 @@ func (p *Precedent) apply(f *file, r *record.Record, ordinal int64) *record.Reco
 	if p == nil || len(p.Refused) == 0 {
 		return r
 	}
-	fault := p.Refused[RecordID{URL: f.url, Size: f.seen.Size, Start: r.Start, Ordinal: ordinal}]
-	if fault == nil || r.Broken != nil {
+	parts := p.Refused[recordID{url: f.url, size: f.seen.Size, start: r.Start, ordinal: ordinal}]
+	if parts == nil || r.Broken != nil {
 		return r
 	}
 	refused := *r
-	refused.Refused = fault
+	refused.Refused = parts
 	return &refused
 }
 

@@ -336,7 +336,7 @@ func (a *attempt) explainSlices(s *summary) {
 		stay := fmt.Sprintf("earlier slices have loaded %d of its records, which stay", records)
 		table := shellWord(a.batch.Table)
 		if slices.ContainsFunc(s.files, func(o journal.FileOutcome) bool { return o.URL == f.url && o.Status == journal.SetAside }) {
-			s.alerts = append(s.alerts, fmt.Sprintf("%s was set aside, but %s: to undo them, run `penstock rebuild %s --without %s --force`", f.url, stay, table, shellWord(f.url)))
+			s.alerts = append(s.alerts, fmt.Sprintf("%s was set aside, but %s: to undo them, run `penstock rebuild %s --without %s`", f.url, stay, table, shellWord(f.url)))
 		} else if f.abandons {
 			s.alerts = append(s.alerts, fmt.Sprintf("%s was overwritten, and is loaded as a new file, but %s: to undo them, run `penstock rebuild %s --force`", f.url, stay, table))
 		}

@@ -144,7 +144,7 @@ func (p *Pair) missingColumns(ctx context.Context) (names []string, _ error) {
 func (p *Pair) comparing(partial bool) (query string, _ []selection) {
 	if len(p.key) == 0 {
 		names := p.columns(fromFiles)
-		tally := p.tally(names, p.Live, p.Shadow)
+		tally := p.tally(names, "", p.Live, p.Shadow)
 		return "SELECT SUM(GREATEST(_n1 - _n0, 0)), SUM(GREATEST(_n0 - _n1, 0)) FROM " + tally + " _d",
 			[]selection{p.surplus(p.Shadow, names, tally, "_n1 > _n0"), p.surplus(p.Live, names, tally, "_n0 > _n1")}
 	}
@@ -210,7 +210,8 @@ func (p *Pair) SpareUnfilled(ctx context.Context) (names []string, _ error) {
 }
 
 // Unexplained finds the live rows that neither the shadow nor any witness has, and those with a value that none has.
-func (p *Pair) Unexplained(ctx context.Context, witnesses []Copy) (rows, values Rows, _ error) {
+// The rows of a trace count as explained.
+func (p *Pair) Unexplained(ctx context.Context, witnesses []Copy, undone Trace) (rows, values Rows, _ error) {
 	if !p.Live.Exists() {
 		return rows, values, nil
 	}
@@ -227,7 +228,7 @@ func (p *Pair) Unexplained(ctx context.Context, witnesses []Copy) (rows, values 
 		}
 	}
 	if len(p.key) == 0 {
-		rows, err := p.unexplainedRows(ctx, others)
+		rows, err := p.unexplainedRows(ctx, others, p.tracing(undone, "_t"))
 		return rows, values, err
 	}
 	join, absent := p.live()+" _l", make([]string, len(others))
@@ -237,16 +238,26 @@ func (p *Pair) Unexplained(ctx context.Context, witnesses []Copy) (rows, values 
 		absent[i] = p.absent(alias)
 	}
 	strange := selection{from: join, where: strings.Join(absent, " AND "), table: p.Live, alias: "_l", naming: p.key}
-	altered := strange
+	altered, traced := strange, p.tracing(undone, "_l")
 	altered.suspects = p.columns(fromFiles, defaulted)
 	for _, name := range altered.suspects {
 		condition := catalog.Of("_l", name) + " IS NOT NULL"
 		for i, other := range others {
 			condition += fmt.Sprintf(" AND (%s OR NOT %s)", absent[i], p.same(name, other, fmt.Sprint("_w", i)))
 		}
+		if traced != "" {
+			if filled, err := p.filesFill(ctx, name); err != nil {
+				return rows, values, err
+			} else if filled {
+				condition += " AND NOT " + traced
+			}
+		}
 		altered.conditions = append(altered.conditions, condition)
 	}
 	altered.where = fmt.Sprintf("NOT (%s) AND (%s)", strange.where, strings.Join(altered.conditions, "\n  OR "))
+	if traced != "" {
+		strange.where += " AND NOT " + traced
+	}
 	counts, err := p.counts(ctx, fmt.Sprintf("SELECT %s, %s\nFROM %s", countWhere(strange.where), countWhere(altered.where), join))
 	if err != nil {
 		return rows, values, err
@@ -259,9 +270,9 @@ func (p *Pair) Unexplained(ctx context.Context, witnesses []Copy) (rows, values 
 }
 
 // unexplainedRows leaves out the end of a history's interval, which a record that now loads may move.
-func (p *Pair) unexplainedRows(ctx context.Context, others []catalog.Relation) (Rows, error) {
+func (p *Pair) unexplainedRows(ctx context.Context, others []catalog.Relation, traced string) (Rows, error) {
 	names := slices.DeleteFunc(p.columns(fromFiles), func(name string) bool { return p.isHistory && name == catalog.ValidTo })
-	tally, most := p.tally(names, append([]catalog.Relation{p.Live}, others...)...), "GREATEST(0"
+	tally, most := p.tally(names, traced, append([]catalog.Relation{p.Live}, others...)...), "GREATEST(0"
 	for i := range others {
 		most += fmt.Sprint(", _n", i+1)
 	}

@@ -201,11 +201,15 @@ func (p *Pair) hash(table catalog.Relation, alias string, names []string) string
 }
 
 // tally is a subquery of each distinct row's hash, _hash, and of how often each of some tables has it: _n0, _n1 and so on.
-func (p *Pair) tally(names []string, tables ...catalog.Relation) string {
+// Except, unless empty, leaves out the rows, _t, of the first table that meet it.
+func (p *Pair) tally(names []string, except string, tables ...catalog.Relation) string {
 	var selects, sums []string
 	for i, table := range tables {
 		selects = append(selects, fmt.Sprintf("SELECT %s AS _hash, %d AS _of FROM %s _t", p.hash(table, "_t", names), i, catalog.Qualified(table.Name)))
 		sums = append(sums, fmt.Sprintf("%s AS _n%d", countWhere(fmt.Sprintf("_of = %d", i)), i))
+	}
+	if except != "" {
+		selects[0] += " WHERE NOT " + except
 	}
 	return fmt.Sprintf("(SELECT _hash, %s FROM (%s) _u GROUP BY _hash)", strings.Join(sums, ", "), strings.Join(selects, "\nUNION ALL "))
 }

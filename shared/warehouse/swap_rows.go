@@ -21,7 +21,7 @@ func (p *Pair) written() []string {
 	return p.columns(fromFiles, ranking, defaulted)
 }
 
-func (p *Pair) writtenTally() string { return p.tally(p.written(), p.Live, p.Shadow) }
+func (p *Pair) writtenTally() string { return p.tally(p.written(), "", p.Live, p.Shadow) }
 
 func (p *Pair) survey(ctx context.Context) (survey, error) {
 	if !p.Live.Exists() {

@@ -319,7 +319,7 @@ func TestAFileThatIsFoundCorruptLateCanBeMendedOrUndone(t *testing.T) {
 		s.all(cut)
 		s.all(cut)
 		r.Want("SELECT count(*) > 0, count(*) = count(DISTINCT n) FROM $.t WHERE n > 1000", "t|t")
-		mustRebuild(r, s.table, true, cut)
+		mustRebuild(r, s.table, false, cut)
 		s.all(cut)
 		r.Want("SELECT count(*), max(n) FROM $.t", "351|350")
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/shared/source"
@@ -50,6 +51,12 @@ func (n *name) append(out []byte, withDate bool) []byte {
 		out = append(out, n.date...)
 	}
 	return append(out, n.code...)
+}
+
+// Codes gives what may follow the time in the orders of a file's records, and follows it in no other's.
+func Codes(url, reference string) []string {
+	n := newName(url, reference)
+	return slices.Compact([]string{string(n.append(nil, false)), string(n.append(nil, true))})
 }
 
 // Reference picks, for a table that has none, the name against which the others are to be spelt.

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -63,6 +64,11 @@ type item struct {
 	ordinal  int64
 	// count is its place among the records that the source gave, from 1.
 	count int64
+}
+
+// refusal is nil unless a shadow has to reject the item.
+func (it *item) refusal() *record.Fault {
+	return cmp.Or(it.original.Refused[it.Part], it.original.Refused[journal.AllParts])
 }
 
 // reader reads sources under one layout.

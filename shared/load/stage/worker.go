@@ -88,7 +88,7 @@ func (w *worker) take(it *item) error {
 	switch {
 	case it.Broken != nil:
 		return w.reject(it, it.Broken)
-	case it.original.Refused != nil:
+	case it.original.Refused != nil && it.refusal() != nil:
 		return w.refuseAgain(it)
 	case it.Truncate:
 		return w.takeTruncate(it)
@@ -152,7 +152,7 @@ func (w *worker) refuseAgain(it *item) error {
 		return nil
 	}
 	w.encoder.fields.arrange(it.Fields)
-	return w.reject(it, it.original.Refused)
+	return w.reject(it, it.refusal())
 }
 
 // refuse is take for a record that is known to be a reject.

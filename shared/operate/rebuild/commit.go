@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/operate/shadow"
 	"github.com/penstock/penstock/shared/operate/status"
 	"github.com/penstock/penstock/shared/state/journal"
@@ -114,11 +113,11 @@ func (h *handover) takeNewRejects(ctx context.Context) error {
 	}
 	old, refused := h.source.Rejects, h.built.Refused()
 	return h.eachOpen(ctx, h.built.Journal, func(_ string, r journal.Reject) error {
-		switch id := load.IDOf(r); {
-		case !r.WholeFile && (old.Dismissed[id] != nil || old.Unlisted[r.File] && old.Open[id] == nil):
+		switch {
+		case !r.WholeFile && (old.Dismissed.Has(r) || old.Unlisted[r.File] && !old.Open.Has(r)):
 			r.Batch, h.hasDismissed[r.File] = h.dismissedBatch, true
 			return h.dismissed.Add(r)
-		case !r.WholeFile && refused[id] != nil: // the old reject says more
+		case !r.WholeFile && refused.Has(r): // the old reject says more
 			return nil
 		}
 		return h.reopen(r)
@@ -135,7 +134,7 @@ func (h *handover) closeOldRejects(ctx context.Context) error {
 		if resolution := (journal.Resolution{Batch: batch, File: r.File, WholeFile: r.WholeFile}); !closed[resolution] {
 			closed[resolution], h.batch.Resolved = true, append(h.batch.Resolved, resolution)
 		}
-		if r.WholeFile || refused[load.IDOf(r)] == nil || len(h.built.Ledger[r.File]) == 0 {
+		if r.WholeFile || !refused.Has(r) || len(h.built.Ledger[r.File]) == 0 {
 			return nil
 		}
 		return h.reopen(r)

@@ -45,6 +45,8 @@ type Report struct {
 	// SetAside are loaded files that today's settings refuse.
 	SetAside    status.Files  `json:"set_aside"`
 	Unexplained []Unexplained `json:"unexplained,omitempty"`
+	// Untraced, unless nil, are files to leave out that are gone, and may have given some of what is unexplained.
+	Untraced *shadow.Absent `json:"untraced,omitempty"`
 
 	Swapped []warehouse.Swapped `json:"swapped,omitempty"`
 	// Rejected counts the records that are open rejects afterwards.
@@ -162,8 +164,8 @@ func (r *rebuilding) add(ctx context.Context, recipe shadow.Recipe) error {
 	return err
 }
 
-// witnesses are shadows as the table was loaded: from all its files, with its old types, and under each of the
-// settings that it has had. What the rebuild removes or changes is explained if one of them has it.
+// witnesses are shadows as the table was loaded: from all its files, with its old types and its replays, and
+// under each of the settings that it has had. What the rebuild removes or changes is explained if one of them has it.
 func (r *rebuilding) witnesses(swapped shadow.Recipe) (recipes []shadow.Recipe) {
 	s := r.source
 	for i, earlier := range slices.Backward(s.Live.View.State.Memory.Settings) {
@@ -174,6 +176,9 @@ func (r *rebuilding) witnesses(swapped shadow.Recipe) (recipes []shadow.Recipe) 
 	retypes := slices.ContainsFunc(s.Live.Tables, func(d warehouse.Described) bool { return len(s.Loader.Warehouse.NewTypes(d)) > 0 })
 	if len(s.Without) > 0 || retypes || swapped.Retry {
 		recipes = append(recipes, shadow.Recipe{Name: "c"})
+	}
+	if s.HasReplays() {
+		recipes = append(recipes, shadow.Recipe{Name: "d", Replay: true})
 	}
 	return recipes
 }
@@ -199,24 +204,4 @@ func (r *rebuilding) swap(ctx context.Context, locked shadow.Locked) error {
 		return err
 	}
 	return r.commit(ctx, swap, locked)
-}
-
-func (r *rebuilding) explain(ctx context.Context, swap *warehouse.Swap, witnesses []warehouse.Copy) error {
-	for _, pair := range swap.Pairs {
-		if !swap.Loses(pair) {
-			continue
-		}
-		rows, values, err := pair.Unexplained(ctx, witnesses)
-		switch {
-		case err != nil:
-			return err
-		case rows.Count+values.Count == 0:
-		case len(r.unheard) > 0:
-			return errUnexplained
-		default:
-			r.report.Refused = true
-			r.report.Unexplained = append(r.report.Unexplained, Unexplained{Table: pair.Live.Name.String(), Rows: rows, Values: values})
-		}
-	}
-	return nil
 }

@@ -5,17 +5,15 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/state/journal"
-	"github.com/penstock/penstock/shared/value/record"
 	"github.com/penstock/penstock/shared/warehouse"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
 
 // Rejects are the records that the live table has never loaded.
 type Rejects struct {
-	Open, Dismissed map[load.RecordID]*record.Fault
+	Open, Dismissed load.Refusals
 	// Unlisted holds the files with dismissed rejects whose list has expired.
 	Unlisted map[string]bool
 }
@@ -34,7 +32,7 @@ func (s *Source) readRejects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Rejects = Rejects{Open: map[load.RecordID]*record.Fault{}, Dismissed: map[load.RecordID]*record.Fault{}, Unlisted: map[string]bool{}}
+	s.Rejects = Rejects{Open: load.Refusals{}, Dismissed: load.Refusals{}, Unlisted: map[string]bool{}}
 	for batch, urls := range batches {
 		dismissed := map[string]bool{}
 		for _, url := range urls {
@@ -45,16 +43,17 @@ func (s *Source) readRejects(ctx context.Context) error {
 				return err
 			}
 			if !r.WholeFile {
-				s.Rejects.Open[load.IDOf(r)], dismissed[r.File] = faultOf(r), false
+				s.Rejects.Open.Add(r)
+				dismissed[r.File] = false
 			}
 		}
 		err := j.EachStored(ctx, table, batch, func(r journal.Reject) {
 			switch {
 			case r.WholeFile || !dismissed[r.File]:
 			case inDoubt[batch]:
-				s.Rejects.Open[load.IDOf(r)] = faultOf(r)
+				s.Rejects.Open.Add(r)
 			default:
-				s.Rejects.Dismissed[load.IDOf(r)] = faultOf(r)
+				s.Rejects.Dismissed.Add(r)
 			}
 		})
 		if errors.Is(err, journal.ErrRejectsLost) {
@@ -69,13 +68,6 @@ func (s *Source) readRejects(ctx context.Context) error {
 	}
 	return nil
 }
-
-func faultOf(r journal.Reject) *record.Fault {
-	return &record.Fault{Column: r.Column, Reason: r.Reason}
-}
-
-// CanRefuseAgain says whether a shadow can be made to reject a record. One of CloudWatch's holds many events.
-func (s *Source) CanRefuseAgain() bool { return s.Settings.Envelope != config.CloudWatch }
 
 // HasOwnRules says whether the database holds rows to something that a shadow lacks: a trigger, a foreign
 // key, a domain or another unique index.

@@ -17,7 +17,6 @@ import (
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/state/store"
 	"github.com/penstock/penstock/shared/sys/scratch"
-	"github.com/penstock/penstock/shared/value/record"
 	"github.com/penstock/penstock/shared/warehouse"
 )
 
@@ -33,6 +32,8 @@ type Recipe struct {
 	Name string
 	// Retype takes the settings' new types, Undo leaves out the source's Without, and Retry tries the open rejects again.
 	Retype, Undo, Retry bool
+	// Replay repeats each `replay --again` too.
+	Replay bool
 	// Earlier, unless nil, are settings that the table has had, to use in place of today's.
 	Earlier *config.Table
 }
@@ -122,20 +123,28 @@ func (sh *Shadow) left(ctx context.Context) (left []step, _ error) {
 	if sh.Ledger, err = sh.warehouse.EntriesAfter(ctx, view, 0); err != nil {
 		return nil, err
 	}
-	had := map[version]warehouse.Entry{}
+	type loading struct {
+		version
+		replay string
+	}
+	had := map[loading]warehouse.Entry{}
 	for _, entries := range sh.Ledger {
 		for _, e := range entries {
 			if e.Status != warehouse.Partial {
-				had[versionOf(e)] = e
+				had[loading{versionOf(e), ""}], had[loading{versionOf(e), e.Request}] = e, e
 			}
 		}
 	}
 	for _, batch := range byNumber(sh.source.steps) {
-		batch = slices.DeleteFunc(batch, func(st step) bool { return st.undone && sh.recipe.Undo })
+		batch = slices.DeleteFunc(batch, func(st step) bool { return st.undone && sh.recipe.Undo || st.again && !sh.recipe.Replay })
 		var present, lacking []step
 		for _, st := range batch {
-			e, done := had[versionOf(st.Entry)]
-			if done && (e.Status == warehouse.Gone || e.Status == warehouse.Loaded && e.Read > 0 && e.Digest != st.Digest) {
+			wanted := loading{version: version{st.URL, st.Stamp, st.asLoaded().Size}}
+			if st.again {
+				wanted.replay = st.Request
+			}
+			e, done := had[wanted]
+			if done && (e.Status == warehouse.Gone || e.Status == st.Status && e.Read > 0 && e.Digest != st.Digest) {
 				return nil, fmt.Errorf("%s changed while it was read: run this again", st.URL)
 			}
 			if st.found.URL != "" {
@@ -159,12 +168,19 @@ func (sh *Shadow) load(ctx context.Context, batch []step, overdue func() bool) e
 	s := sh.source
 	files := pastFiles{now: s.Loader.Files, settings: sh.settings, steps: map[string]step{}}
 	inputs := make([]pending.Input, len(batch))
+	precedent := &load.Precedent{Refused: sh.Refused(), ReadTo: map[string]int64{}, FullLoads: s.Live.View.State.Memory.FullLoads}
 	for i, st := range batch {
 		files.steps[st.URL], inputs[i] = st, s.input(st)
+		if sh.recipe.Replay && hasTies(sh.settings) {
+			inputs[i].Again = st.Request
+		}
+		if st.Status == warehouse.Partial {
+			precedent.ReadTo[st.URL] = st.ReadTo
+		}
 	}
 	loader := load.Loader{
 		Warehouse: sh.warehouse, Files: files, Journal: sh.Journal, Secret: s.Loader.Secret, Router: s.Loader.Router,
-		Progress: s.site.Progress, Precedent: &load.Precedent{Refused: sh.Refused(), FullLoads: s.Live.View.State.Memory.FullLoads},
+		Progress: s.site.Progress, Precedent: precedent,
 	}
 	loader.Disk = scratch.Limit()
 	if !s.site.Until.IsZero() {
@@ -183,16 +199,12 @@ func (sh *Shadow) load(ctx context.Context, batch []step, overdue func() bool) e
 }
 
 // Refused are the records that the shadow rejects only because the live table did.
-func (sh *Shadow) Refused() map[load.RecordID]*record.Fault {
-	s := sh.source
-	if !s.CanRefuseAgain() {
-		return nil
+func (sh *Shadow) Refused() load.Refusals {
+	rejects := sh.source.Rejects
+	if sh.recipe.Retry {
+		return rejects.Dismissed
 	}
-	refused := maps.Clone(s.Rejects.Dismissed)
-	if !sh.recipe.Retry {
-		maps.Copy(refused, s.Rejects.Open)
-	}
-	return refused
+	return rejects.Dismissed.With(rejects.Open)
 }
 
 // SetAside names the files that the live table has loaded, and the shadow wouldn't.

@@ -21,3 +21,19 @@ func (s *Source) HasSlices(url string) bool {
 	}
 	return false
 }
+
+// undoneSlices gives a step for each file to leave out that was loaded in part. It shows which rows are that file's.
+func (s *Source) undoneSlices() (steps []step) {
+	for _, url := range s.InPart() {
+		var last warehouse.Entry
+		for _, e := range s.Ledger[url] {
+			if e.Status == warehouse.Partial {
+				last = e
+			}
+		}
+		if s.Without[url] {
+			steps = append(steps, step{Entry: last, undone: true})
+		}
+	}
+	return steps
+}

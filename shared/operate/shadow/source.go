@@ -5,6 +5,7 @@
 package shadow
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -137,7 +138,8 @@ func (s *Source) leaveOut(urls []string) error {
 }
 
 func (s *Source) plan(ctx context.Context) error {
-	s.steps = listSteps(s.Ledger, s.Settings, s.Live.View.State.Memory, s.Without)
+	s.steps = append(listSteps(s.Ledger, s.Settings, s.Live.View.State.Memory, s.Without), s.undoneSlices()...)
+	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.Number, b.Number) })
 	if err := s.locate(ctx); err != nil {
 		return err
 	}
@@ -181,7 +183,7 @@ func (s *Source) Files() (count int, bytes int64, losses Losses) {
 	named := map[string]bool{}
 	for _, st := range s.steps {
 		switch {
-		case st.undone:
+		case st.undone || st.again:
 		case st.found.URL != "":
 			count, bytes = count+1, bytes+st.Size
 		case !st.counts || named[st.URL]:
@@ -205,6 +207,39 @@ func (s *Source) Lost() (urls []string) {
 		}
 	}
 	return urls
+}
+
+// Absent are the files to leave out that can't be read again, so that no shadow shows which rows they gave.
+type Absent struct {
+	URLs []string `json:"files"`
+	// Records counts those that the ledger has from them, without rejects.
+	Records int64 `json:"records"`
+}
+
+// Absent has no URLs if all the files to leave out are there.
+func (s *Source) Absent() (absent Absent) {
+	present := map[string]int64{}
+	for _, st := range s.steps {
+		switch {
+		case !st.undone || st.again:
+		case st.found.URL != "":
+			present[st.URL] += st.Read - st.Rejected
+		case !slices.Contains(absent.URLs, st.URL):
+			absent.URLs = append(absent.URLs, st.URL)
+		}
+	}
+	for _, url := range absent.URLs {
+		absent.Records -= present[url]
+		for _, e := range s.Ledger[url] {
+			absent.Records += e.Read - e.Rejected
+		}
+	}
+	return absent
+}
+
+// HasReplays says whether `replay --again` may have changed which of two equal versions the table has.
+func (s *Source) HasReplays() bool {
+	return slices.ContainsFunc(s.steps, func(st step) bool { return st.again })
 }
 
 // catchUps bounds how often a shadow catches up with a busy table before it holds that table's loads back.

@@ -27,7 +27,9 @@ type step struct {
 	counts, undone bool
 	// replaced says that other bytes have been loaded under its name since.
 	replaced bool
-	found    whereabouts
+	// again says that a replay loaded the same bytes once more.
+	again bool
+	found whereabouts
 }
 
 // version is some bytes under a name.
@@ -51,6 +53,9 @@ func (s step) asLoaded() source.File {
 	if stamp := source.ParseStamp(s.Stamp); stamp.Inode != 0 {
 		file.Modified = time.Unix(0, stamp.Modified).UTC()
 	}
+	if s.Status == warehouse.Partial { // whose Size is only what was read
+		file.Size = s.found.Size
+	}
 	if s.Born != 0 {
 		file.Born = time.Unix(0, s.Born)
 	}
@@ -70,8 +75,12 @@ func listSteps(ledger warehouse.Entries, settings config.Table, memory catalog.M
 	last, seen := map[string]string{}, map[string]bool{}
 	for _, e := range entries {
 		// An entry without records is a new name or stamp of known bytes, or else a file in which none were found.
-		if e.IsFile() && last[e.URL] != e.Digest && (e.Read > 0 || !seen[e.Digest]) {
+		switch {
+		case !e.IsFile():
+		case last[e.URL] != e.Digest && (e.Read > 0 || !seen[e.Digest]):
 			steps, last[e.URL] = append(steps, step{Entry: e, counts: e.Read > 0, undone: without[e.URL]}), e.Digest
+		case e.Read > 0 && e.Request != "" && hasTies(settings):
+			steps = append(steps, step{Entry: e, again: true, undone: without[e.URL]})
 		}
 		if e.Read > 0 {
 			seen[e.Digest] = true
@@ -85,6 +94,11 @@ func listSteps(ledger warehouse.Entries, settings config.Table, memory catalog.M
 		steps[i].replaced, steps[i].counts = last[s.URL] != s.Digest, s.counts && !s.writtenBy().Before(floor)
 	}
 	return steps
+}
+
+// hasTies says whether two records can rank alike, so that the one which is loaded later wins.
+func hasTies(t config.Table) bool {
+	return (t.Mode == "" || t.Mode == config.Upsert) && len(t.Version) > 0 && !slices.Contains(t.Version, catalog.OrderColumn)
 }
 
 // latestFloor is the time of a change stream's last truncate or reload that stays. A file that was written
@@ -231,16 +245,17 @@ func (s *Source) searchFile(ctx context.Context, url string, steps []*step) erro
 }
 
 // batches groups steps into as few batches as give what theirs did. A batch applies its files by arrival,
-// and has each name once.
+// has each name once, and is one replay's or none's.
 func batches(steps []step, settings config.Table, zones zone.Known, maxFiles int, maxBytes int64) (all [][]step) {
 	var newest time.Time
 	var size int64
+	var request string
 	names := map[string]bool{}
 	for _, loaded := range byNumber(steps) {
 		joins, latest := len(all) > 0 && settings.Mode != config.Snapshot && size < maxBytes, newest
 		for _, st := range loaded {
 			arrival := zones.Arrival(st.asLoaded())
-			joins = joins && !names[st.URL] && (settings.Mode == config.Append || arrival.After(newest))
+			joins = joins && !names[st.URL] && st.Request == request && (settings.Mode == config.Append || arrival.After(newest))
 			if arrival.After(latest) {
 				latest = arrival
 			}
@@ -251,7 +266,7 @@ func batches(steps []step, settings config.Table, zones zone.Known, maxFiles int
 		for _, st := range loaded {
 			names[st.URL], size = true, size+st.Size
 		}
-		all[len(all)-1], newest = append(all[len(all)-1], loaded...), latest
+		all[len(all)-1], newest, request = append(all[len(all)-1], loaded...), latest, loaded[0].Request
 	}
 	return all
 }

@@ -43,7 +43,7 @@ func (j *Journal) StoreClosed(ctx context.Context, table, batch string, packed i
 
 func (j *Journal) keepPlaces(ctx context.Context, table, batch string) error {
 	return j.copyList(ctx, table, batch, placesKey(table, batch), func(r Reject) Reject {
-		origin := Origin{Size: r.Origin.Size, Start: r.Origin.Start, Ordinal: r.Origin.Ordinal}
+		origin := Origin{Size: r.Origin.Size, Start: r.Origin.Start, Ordinal: r.Origin.Ordinal, Part: r.Origin.Part}
 		return Reject{Batch: r.Batch, File: r.File, WholeFile: r.WholeFile, Reason: "it was dismissed", Origin: origin}
 	})
 }

@@ -55,8 +55,8 @@ type Record struct {
 	Hidden []Field
 	// Broken says why the record can't be loaded. Fields then mean nothing.
 	Broken *Fault
-	// Refused has a shadow reject a record that its live table did, though its fields may do.
-	Refused *Fault
+	// Refused has a shadow reject, by Part, what its live table did, though the fields may do.
+	Refused map[int]*Fault
 	// Filtered marks a record that counts as read but is not for this table.
 	Filtered bool
 	// DecimalComma is set where the file's delimiter settles that a comma in a number is its point.

@@ -1,0 +1,153 @@
+package conformance
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/penstock/penstock/internal/testkit/rig"
+	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/operate/rebuild"
+	"github.com/penstock/penstock/shared/state/pending"
+)
+
+func refusedRebuild(r *rig.Rig, table config.Table, without ...pending.Input) rebuild.Report {
+	r.T.Helper()
+	report, err := tryRebuild(r, table, false, without...)
+	require.NoError(r.T, err)
+	require.True(r.T, report.Refused)
+	return report
+}
+
+func TestOnlyTheDismissedEventsOfACloudWatchRecordStayOut(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("envelope: cloudwatch, columns: {message: bigint}")
+		name := table.Name.String()
+		events := func(messages ...string) string {
+			for i, message := range messages {
+				messages[i] = fmt.Sprintf(`{"id":%[1]q,"timestamp":1,"message":%[1]q}`, message)
+			}
+			return `{"messageType":"DATA_MESSAGE","logEvents":[` + strings.Join(messages, ",") + `]}`
+		}
+		r.Load(table, r.File("dismissed.json", events("1", "two", "3")))
+		sets, err := r.Journal.OpenRejects(t.Context(), name)
+		require.NoError(t, err)
+		_, _, err = r.Journal.Dismiss(t.Context(), name, sets[0], "")
+		require.NoError(t, err)
+		r.Load(table, r.File("open.json", events("4", "five")))
+		require.False(t, verifyDeep(r, table).Differs())
+
+		for range 2 {
+			require.Zero(t, mustRebuild(r, r.Table("envelope: cloudwatch, columns: {message: text}"), false).Rejected)
+			r.Want("SELECT message FROM $.t ORDER BY message", "1", "3", "4", "five")
+			require.NoError(t, r.Journal.Expire(t.Context(), name, time.Now().Add(time.Hour)))
+		}
+	})
+}
+
+func TestAFileThatIsGoneIsUndoneIfItsRowsCanBeTold(t *testing.T) {
+	for settings, traced := range map[string]bool{
+		"key: id":                true,
+		"key: id, history: true": true,
+		"key: id, version: v, columns: {f: {from: $file}}": true,
+		"mode: append, columns: {f: {from: $file}}":        true,
+		"mode: append": false,
+	} {
+		t.Run(settings, func(t *testing.T) {
+			rig.Each(t, func(t *testing.T, r *rig.Rig) {
+				table := r.Table(settings)
+				r.Load(table, r.File("a.csv", "id,v,s", "1,1,a", "2,1,a"))
+				bad := r.File("b.csv", "id,v,s", "2,2,junk", "3,2,junk")
+				r.Load(table, bad)
+				r.Load(table, r.File("b.csv.csv", "id,v,s", "4,1,c"))
+				require.NoError(t, os.Remove(bad.URL))
+
+				r.Exec("INSERT INTO $.t (id, v, s) VALUES (9, 1, 'by hand')")
+				refusal := refusedRebuild(r, table, bad)
+				require.Equal(t, traced, refusal.Untraced == nil)
+				require.Equal(t, traced, refusal.Unexplained[0].Rows.Count == 1)
+				r.Exec("DELETE FROM $.t WHERE id = 9")
+
+				mustRebuild(r, table, false, bad)
+				r.Want(idAndS, "1|a", "2|a", "4|c")
+			})
+		})
+	}
+}
+
+func TestARebuildSaysThatItCannotTellTheRowsOfAFileThatIsGone(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("key: id, version: v")
+		r.Load(table, r.File("a.csv", "id,v,s", "1,1,a"))
+		bad := r.File("b.csv", "id,v,s", "1,2,junk", "2,2,junk")
+		r.Load(table, bad)
+		require.NoError(t, os.Remove(bad.URL))
+		untraced := refusedRebuild(r, table, bad).Untraced
+		require.Equal(t, []string{bad.URL}, untraced.URLs)
+		require.EqualValues(t, 2, untraced.Records)
+
+		mustRebuild(r, table, false, r.File("b.csv", "id,v,s", "1,2,junk", "2,2,junk"))
+		r.Want(idAndS, "1|a")
+	})
+}
+
+func TestUndoingAFileThatIsGoneSparesAUsersOwnColumn(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("key: id")
+		r.Load(table, r.File("a.csv", "id,s", "1,a"))
+		r.Exec("ALTER TABLE $.t ADD COLUMN note varchar(9)", "UPDATE $.t SET note = 'mine'")
+		bad := r.File("b.csv", "id,s", "1,junk")
+		r.Load(table, bad)
+		require.NoError(t, os.Remove(bad.URL))
+		require.Equal(t, []string{"id=1 (note)"}, refusedRebuild(r, table, bad).Unexplained[0].Values.Names)
+	})
+}
+
+func TestTheSlicesOfACorruptFileAreToldFromOthersRows(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		s := newSlicer(r, r.Table("key: id, version: v"), smallDisk)
+		s.all(r.File("a.json", `{"id":1,"v":1,"s":"a"}`))
+		records := lines(350, func(i int) string { return fmt.Sprintf(`{"id":%d,"v":2,"s":"junk"}`, i) })
+		cut := r.Bytes("cut.json", []byte("["+strings.Join(records, ",\n")))
+		s.all(cut)
+		r.Want("SELECT s FROM $.t WHERE id = 1", "junk")
+
+		r.Exec("INSERT INTO $.t (id, v, s) VALUES (349, 2, 'junk')") // which the file has, after its last slice
+		require.Equal(t, []string{"id=349"}, refusedRebuild(r, s.table, cut).Unexplained[0].Rows.Names)
+		r.Exec("DELETE FROM $.t WHERE id = 349")
+		mustRebuild(r, s.table, false, cut)
+		r.Want(idAndS, "1|a")
+	})
+}
+
+func TestAReplayThatReordersEqualVersionsIsNoDifference(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table, now := r.Table("key: id, version: v"), time.Now()
+		newer := r.FileAt("newer.csv", now.Add(-time.Hour), "id,v,s", "1,1,newer", "2,1,newer")
+		older := r.FileAt("older.csv", now.Add(-2*time.Hour), "id,v,s", "1,1,older")
+		replay := func(inputs ...pending.Input) {
+			token := pending.NewToken()
+			for i := range inputs {
+				inputs[i].Again = token
+			}
+			r.Load(table, inputs...)
+		}
+		r.Load(table, newer)
+		r.Load(table, older)
+		r.Want(idAndS, "1|older", "2|newer")
+		replay(older, newer)
+		r.Want(idAndS, "1|newer", "2|newer")
+		require.False(t, verifyDeep(r, table).Differs())
+		replay(older)
+		require.False(t, verifyDeep(r, table).Differs())
+
+		r.Exec("UPDATE $.t SET s = 'by hand' WHERE id = 2")
+		require.Equal(t, []string{"id=2 (s)"}, verifyDeep(r, table).Tables[0].Differing.Names)
+		r.Exec("UPDATE $.t SET s = 'newer' WHERE id = 2")
+		mustRebuild(r, table, false)
+	})
+}
