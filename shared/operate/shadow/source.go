@@ -77,7 +77,7 @@ func (s *Source) open(ctx context.Context, without [][]string) (err error) {
 		return ErrNoFiles
 	}
 	if !view.IsSettled() {
-		return fmt.Errorf("%s has been renamed or restored since its last batch: let one run first, with `penstock load` or `penstock replay`", s.Settings.Name)
+		return fmt.Errorf("%s has been renamed or restored, or Penstock upgraded, since its last batch: let one run first, with `penstock load` or `penstock replay`", s.Settings.Name)
 	}
 	if s.Ledger, err = w.EntriesAfter(ctx, view, 0); err != nil {
 		return err
