@@ -29,6 +29,9 @@ func (a *attempt) commit(ctx context.Context, refusals *merge.Refusals) error {
 	if _, err := a.settlePrepared(ctx, tx.View, true); err != nil {
 		return err
 	}
+	if err := a.findSpellings(ctx, tx); err != nil {
+		return err
+	}
 	// A merge that stopped for a file with too many refusals goes on here, to set that file aside.
 	if err := a.merge(ctx, tx); err != nil && (!errors.Is(err, warehouse.ErrRefused) || !refusals.AnyOverLimit()) {
 		return a.holdIfGuarded(err)

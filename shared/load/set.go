@@ -33,6 +33,8 @@ type setRequest struct {
 	refill *warehouse.Floor
 	// leavesDue is set by an attempt after which some scope is due for that.
 	leavesDue bool
+	// respelt is set by an attempt that found a later floor under another spelling of the scope.
+	respelt warehouse.Floor
 }
 
 // setAttempt is the part of an attempt that is about its set.
@@ -47,8 +49,10 @@ type setAttempt struct {
 	// outdated says that a newer set has been applied, and held why this one waits for a person.
 	outdated bool
 	held     string
-	// label is as in a floor, and newer as in a removal.
-	label string
+	// scope and spellings are known under the lock.
+	scope     *warehouse.Scope
+	spellings []warehouse.Floor
+	// newer is as in a removal.
 	newer []merge.ScopeText
 
 	// stored has the table's rows, once readingAhead is done.
@@ -66,13 +70,15 @@ func (a *attempt) of(set *setRequest) *attempt {
 
 func (s *setRequest) url() string { return warehouse.EntryURL(warehouse.SetPrefix, s.ID) }
 
+func (s *setRequest) giveUp(reason string) { s.Files, s.gone, s.failure = nil, true, reason }
+
 // chooseSet has all of a set's files read, or none.
 func (a *attempt) chooseSet(ctx context.Context) (err error) {
 	if a.set == nil {
 		return nil
 	}
 	w, s, chosen := a.loader.Warehouse, a.set, a.chosen
-	if s.floor, err = w.Floor(ctx, a.view, s.Scope); err != nil {
+	if s.floor, err = a.readFloor(ctx, a.view); err != nil {
 		return err
 	}
 	if s.refill != nil {
@@ -190,6 +196,9 @@ func (a *attempt) judgeSet() {
 	if read == 0 && !s.confirmed {
 		s.held = "it is empty, and would remove all the rows that it replaces"
 	}
+	if a.hasTwin() && !s.confirmed {
+		s.held = "it would replace the rows of a folder that came with it, whose name spells the same scope another way"
+	}
 	if s.held != "" {
 		batch.SetAsideAll(fmt.Sprintf("%s: if that is right, run `penstock confirm %s`", s.held, shellWord(a.batch.Table)))
 		return
@@ -248,18 +257,6 @@ func (a *attempt) holdIfGuarded(err error) error {
 		return err
 	}
 	return errSetAside
-}
-
-// recheckFloor makes sure, under the lock, that no other loader has applied a set to the scope meanwhile.
-func (a *attempt) recheckFloor(ctx context.Context, locked *warehouse.View) error {
-	if a.set == nil {
-		return nil
-	}
-	floor, err := a.loader.Warehouse.Floor(ctx, locked, a.set.Scope)
-	if err == nil && floor.Number != a.set.floor.Number {
-		return warehouse.ErrChanged
-	}
-	return err
 }
 
 // summarizeSet adds the set's own entries, or takes back all of them if it must wait or brings nothing new.

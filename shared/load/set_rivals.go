@@ -27,17 +27,12 @@ func (a *attempt) meetRivals(ctx context.Context, tx *warehouse.Transaction) err
 	if s == nil || s.refill == nil && !a.appliesSet() {
 		return nil
 	}
-	own, rivals, err := tx.Rivals(ctx)
+	rivals, err := tx.Rivals(ctx, s.scope)
 	if err != nil {
 		return err
 	}
-	if own != nil {
-		s.label = warehouse.ScopeLabel(own)
-	}
 	floor, known, shared := a.ownFloor(), len(s.newer), int64(0)
-	others := func(urls []string) []string {
-		return slices.DeleteFunc(slices.Clone(urls), func(url string) bool { return url == floor.URL })
-	}
+	others := func(urls []string) []string { return slices.DeleteFunc(slices.Clone(urls), s.isOwnFloor) }
 	memory := tx.Memory()
 	displaced, due := others(memory.Displaced), others(memory.Due)
 	if tx.Removed().Rows > 0 {
@@ -48,7 +43,7 @@ func (a *attempt) meetRivals(ctx context.Context, tx *warehouse.Transaction) err
 		isKnown := slices.ContainsFunc(s.newer, func(scope merge.ScopeText) bool { return compareScopes(scope, rival.Scope) == 0 })
 		switch {
 		case rival.Floor.URL == "":
-		case cmp.Or(snapshot.CompareFloors(floor, rival.Floor), compareScopes(own, rival.Scope)) > 0:
+		case cmp.Or(snapshot.CompareFloors(floor, rival.Floor), compareScopes(s.scope.Text, rival.Scope)) > 0:
 			displaced = append(displaced, rival.Floor.URL)
 		case isKnown:
 			displaced = append(displaced, floor.URL)
@@ -79,7 +74,9 @@ func (a *attempt) ownFloor() warehouse.Floor {
 		return *s.refill
 	}
 	floor := s.Floor(a.table.Sets, s.floor)
-	floor.Label = s.label
+	if s.scope != nil {
+		floor.Label = s.scope.Label
+	}
 	return floor
 }
 
@@ -193,5 +190,3 @@ func (s *setLoad) refillRequest(ctx context.Context, view *warehouse.View, floor
 	}
 	return r, nil
 }
-
-func (s *setRequest) giveUp(reason string) { s.Files, s.gone, s.failure = nil, true, reason }

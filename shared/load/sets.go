@@ -206,7 +206,7 @@ func (s *setLoad) withoutLoaded(ctx context.Context, view *warehouse.View, reque
 			latest := past(entries[file.URL]).latest()
 			return latest.Stamp != file.Stamp || latest.Status != warehouse.Loaded && latest.Status != warehouse.Skipped
 		})
-		r.WaitsFor = cmp.Or(r.WaitsFor, awaitedManifest(r.Set, entries))
+		r.WaitsFor = cmp.Or(r.WaitsFor, awaitedPart(r.Set, entries))
 		sameFiles := !r.Listed || r.WaitsFor != "" || r.Problem != "" || past(entries[r.url()]).latest().Digest == r.Listing()
 		switch {
 		case loaded && sameFiles && len(r.retries) == 0:
@@ -220,24 +220,27 @@ func (s *setLoad) withoutLoaded(ctx context.Context, view *warehouse.View, reque
 	return left, err
 }
 
-// awaitedManifest says what a set waits for if it is being written over one that was loaded, whose manifest names the
-// same parts. A part that had rejects may be mended by itself.
-func awaitedManifest(set *snapshot.Set, entries warehouse.Entries) string {
-	rewritten, anyOld := "", false
+// awaitedPart says what a set waits for if it is being written over one that was loaded, whose manifest names the
+// same parts. A new manifest proves nothing, as a copy may bring it between them. A part that had rejects may be mended by itself.
+func awaitedPart(set *snapshot.Set, entries warehouse.Entries) string {
+	rewritten, old := "", ""
 	for _, file := range set.Files {
 		latest := past(entries[file.URL]).latest()
 		switch {
 		case latest.Status != warehouse.Loaded:
-		case latest.Stamp == file.Stamp:
-			anyOld = true
-		case latest.Rejected == 0 && file.Modified.After(set.Manifested):
-			rewritten = file.URL
+		case latest.Stamp != file.Stamp:
+			if latest.Rejected == 0 {
+				rewritten = file.URL
+			}
+		// An S3 object that is written again with the same bytes keeps its stamp.
+		case !source.IsS3(file.URL) || file.Modified.Before(journal.StartOf(latest.Batch)):
+			old = file.URL
 		}
 	}
-	if set.Manifested.IsZero() || rewritten == "" || !anyOld {
+	if !set.Manifested || rewritten == "" || old == "" {
 		return ""
 	}
-	return fmt.Sprintf("a new manifest, as %s has been rewritten since the one there", filepath.Base(rewritten))
+	return fmt.Sprintf("%s to be written again, as %s has been", filepath.Base(old), filepath.Base(rewritten))
 }
 
 // loadAll goes on past a set that fails for no known reason. If another then loads, the table is well, and

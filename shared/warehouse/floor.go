@@ -28,7 +28,7 @@ const RankBytes = 256
 type Floor struct {
 	// URL names its scope in the ledger. An empty one stands for the whole table's.
 	URL string
-	// Label is the ScopeLabel of a scope that may have rivals.
+	// Label is as in Scope. The whole table's floor has none.
 	Label string
 	// Rank is ASCII, and sorts by its bytes. It is empty if the scope has no floor yet.
 	Rank string

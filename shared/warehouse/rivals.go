@@ -18,28 +18,49 @@ type Rival struct {
 	Floor Floor
 }
 
-// ScopeLabel names a scope by the values in its rows, where a floor's URL names it by those in its files' names.
-func ScopeLabel(scope merge.ScopeText) string {
+// Scope is a set's, as its table holds it.
+type Scope struct {
+	Text merge.ScopeText
+	// Label names it by the values in its rows, where a floor's URL names it by those in its files' names.
+	Label string
+	// spell is as merge.Run.ScopeSpeller.
+	spell func(merge.ScopeText) merge.ScopeText
+}
+
+func (s *Scope) labelOf(scope merge.ScopeText) string {
 	name := ""
-	for _, value := range scope {
+	for _, value := range s.spell(scope) {
 		name += fmt.Sprintf("%t%q", value == nil, value)
 	}
 	return EntryURL("scope:", name)
 }
 
-// Rivals follows the merge of a set. It gives the set's own scope, or nil if that can have no rivals.
-func (t *Transaction) Rivals(ctx context.Context) (own merge.ScopeText, rivals []Rival, _ error) {
-	run, w := t.targets[0].run, t.warehouse
-	if !run.MayHaveRivals() {
-		return nil, nil, nil
+// Scope is nil unless the batch applies a set to a part of its table.
+func (t *Transaction) Scope(ctx context.Context) (_ *Scope, err error) {
+	run, s := t.targets[0].run, &Scope{}
+	if run.Removal == nil || len(run.Removal.Scope) == 0 {
+		return nil, nil
 	}
+	if s.spell, err = run.ScopeSpeller(ctx); err != nil {
+		return nil, err
+	}
+	if s.Text, err = run.OwnScope(ctx); err != nil {
+		return nil, err
+	}
+	s.Label = s.labelOf(s.Text)
+	return s, nil
+}
+
+// Rivals follows the merge of a set.
+func (t *Transaction) Rivals(ctx context.Context, own *Scope) (rivals []Rival, _ error) {
+	run, w := t.targets[0].run, t.warehouse
 	var labels []string
 	for _, rival := range run.Rivals {
-		labels = append(labels, ScopeLabel(rival.Scope))
+		labels = append(labels, own.labelOf(rival.Scope))
 	}
 	floors, err := w.floorsWhere(ctx, t.View, w.isAmong("stamp", labels))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	byLabel := map[string]Floor{}
 	for _, floor := range floors {
@@ -48,8 +69,7 @@ func (t *Transaction) Rivals(ctx context.Context) (own merge.ScopeText, rivals [
 	for i, rival := range run.Rivals {
 		rivals = append(rivals, Rival{Rival: rival, Floor: byLabel[labels[i]]})
 	}
-	own, err = run.OwnScope(ctx)
-	return own, rivals, err
+	return rivals, nil
 }
 
 // Memory is what the batch will store of its first target. Its lists must be copied before they are changed.
@@ -58,6 +78,11 @@ func (t *Transaction) Memory() *catalog.Memory { return &t.targets[0].run.Memory
 // Floors reads the floors with some URLs.
 func (w *Warehouse) Floors(ctx context.Context, view *View, urls []string) ([]Floor, error) {
 	return w.floorsWhere(ctx, view, w.isAmong("url", urls))
+}
+
+// FloorsLabelled reads a floor for each way that files have spelt a scope. The last is in force.
+func (w *Warehouse) FloorsLabelled(ctx context.Context, view *View, label string) ([]Floor, error) {
+	return w.floorsWhere(ctx, view, w.isAmong("stamp", []string{label}))
 }
 
 // floorsWhere gives each scope's latest floor that meets any of the conditions, in the order that they were set.

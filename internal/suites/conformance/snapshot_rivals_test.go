@@ -84,3 +84,15 @@ func TestADisplacedSetThatIsGoneRaisesOneAlert(t *testing.T) {
 	require.Contains(t, alerts(partFile(r, "region=east/a.csv", "id,s", "2,b"))[0], west.URL+" is gone")
 	require.Empty(t, alerts(partFile(r, "region=east/a.csv", "id,s", "4,d")))
 }
+
+func TestChildrenStayWithTheNewestSetThatHasTheirKey(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table := r.Table(byRegion + ", children: {items: p}")
+		older := partFile(r, "region=east/a.json", `{"id":1,"p":[{"sku":"east"}]}`, `{"id":2,"p":[{"sku":"own"}]}`)
+		r.Load(table, partFile(r, "region=west/a.json", `{"id":1,"p":[{"sku":"west"}]}`))
+		r.Load(table, older)
+		r.Want(itemRows, "1|0|west", "2|0|own")
+		r.Load(table, partFile(r, "region=west/a.json", `{"id":3}`))
+		r.Want(itemRows, "1|0|east", "2|0|own")
+	})
+}

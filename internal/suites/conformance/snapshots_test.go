@@ -256,7 +256,8 @@ func TestAManifestNamesASetsParts(t *testing.T) {
 		require.Empty(t, incomplete(r, table))
 
 		r.Load(table, r.File("x/0000_part_00", "id,s", "2,B")) // the next export, under the same names
-		require.Contains(t, incomplete(r, table)[0], "a new manifest")
+		require.Contains(t, incomplete(r, table)[0], "0001_part_00 to be written again")
+		r.Load(table, r.File("x/manifest", "0000_part_00", "0001_part_00"))
 		r.Want(idAndS, "1|a", "2|b")
 		r.Load(table, r.File("x/0001_part_00", "id,s", "1,A"))
 		r.Want(idAndS, "1|A", "2|B")

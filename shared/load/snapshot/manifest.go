@@ -158,7 +158,7 @@ func (f *folder) addManifest(manifest source.File, parts []listed, byName map[st
 	}
 	for _, s := range sets {
 		s.arrivedBy(manifest)
-		s.Manifested = manifest.Modified
+		s.Manifested = true
 		if len(missing) > 0 {
 			s.WaitsFor = fmt.Sprintf("%d of the %d files that its manifest names, such as %s, to be there at their full size", len(missing), len(parts), missing[0])
 		}

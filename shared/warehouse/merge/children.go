@@ -174,6 +174,8 @@ func (r *Replacement) losers() []Step {
 			query += fmt.Sprintf("\nUNION ALL\nSELECT _s.%s FROM %s _s%s", SeqColumn, p.Staging(), Where(r.sets("_s"), p.hasNewerDelete()))
 		}
 		drop(query)
+	case p.IsSnapshot() && p.Removal != nil && len(p.Removal.Newer) > 0:
+		drop(fmt.Sprintf("SELECT _s.%s FROM %s _s, %s _t%s", SeqColumn, p.Staging(), p.Target(), Where(p.matches("_t"), either(r.parent.inNewerScopes("_t")))))
 	}
 	if !r.child.Arrays.Pruned() {
 		order, rivals := p.Rising("_s"), ""

@@ -1,11 +1,13 @@
 package merge
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/shared/value/coltype"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 	"github.com/penstock/penstock/shared/warehouse/session"
 )
@@ -56,12 +58,62 @@ func (r *Run) OwnScope(ctx context.Context) (own ScopeText, _ error) {
 	return own, err
 }
 
+// ScopeSpeller returns a function that spells scopes alike if their columns hold them equal.
+func (r *Run) ScopeSpeller(ctx context.Context) (func(ScopeText) ScopeText, error) {
+	spellers := make([]func([]byte) []byte, len(r.Removal.Scope))
+	for i, s := range r.Removal.Scope {
+		column := r.Column(s.Column)
+		switch caseless, err := r.ignoresCase(ctx, column); {
+		case err != nil:
+			return nil, err
+		case caseless:
+			spellers[i] = bytes.ToLower
+		case column.Type.Kind == coltype.Decimal:
+			spellers[i] = withoutLastZeros
+		}
+	}
+	return func(scope ScopeText) ScopeText {
+		scope = slices.Clone(scope)
+		for i, spell := range spellers {
+			if spell != nil && len(scope[i]) > 0 {
+				scope[i] = spell(scope[i])
+			}
+		}
+		return scope
+	}, nil
+}
+
+func withoutLastZeros(number []byte) []byte {
+	if !bytes.ContainsRune(number, '.') {
+		return number
+	}
+	return bytes.TrimSuffix(bytes.TrimRight(number, "0"), []byte("."))
+}
+
+func (r *Run) ignoresCase(ctx context.Context, column catalog.Column) (bool, error) {
+	switch {
+	case strings.HasSuffix(column.TypeName(), "citext"):
+		return true, nil
+	case column.ByteEqual || column.Type.Kind != coltype.Text:
+		return false, nil
+	case column.Collation != "":
+		return column.Collation == "case_insensitive", nil
+	}
+	collate := strings.TrimPrefix(column.SQL, column.TypeName())
+	rows, err := r.Session.Query(ctx, fmt.Sprintf("SELECT 1 WHERE CAST('a' AS %s)%s = 'A'", column.TypeName(), collate))
+	return len(rows) > 0, err
+}
+
 // isStaleInSet is the condition that a stored row is to stay as it is: the record _s wouldn't change it, or a newer set has its key.
 func (p *Plan) isStaleInSet(stored string) string {
 	if p.Removal == nil || len(p.Removal.Newer) == 0 {
 		return p.isUnchanged(stored)
 	}
-	reasons := []string{p.isUnchanged(stored)}
+	return "(" + strings.Join(append([]string{p.isUnchanged(stored)}, p.inNewerScopes(stored)...), "\n    OR ") + ")"
+}
+
+// inNewerScopes has a condition for each scope with a newer set: that a stored row is in it.
+func (p *Plan) inNewerScopes(stored string) (conditions []string) {
 	for _, scope := range p.Removal.Newer {
 		terms := []string{p.notFlagged(stored)}
 		for i, value := range scope {
@@ -71,7 +123,7 @@ func (p *Plan) isStaleInSet(stored string) string {
 			}
 			terms = append(terms, catalog.Of(stored, p.Removal.Scope[i].Column)+test)
 		}
-		reasons = append(reasons, "COALESCE("+allOf(terms)+", FALSE)")
+		conditions = append(conditions, "COALESCE("+allOf(terms)+", FALSE)")
 	}
-	return "(" + strings.Join(reasons, "\n    OR ") + ")"
+	return conditions
 }
