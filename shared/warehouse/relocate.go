@@ -29,13 +29,15 @@ func (w *Warehouse) relocate(ctx context.Context, view *View, keepsHistory bool)
 		if err := r.lock(ctx); err != nil {
 			return err
 		}
+		var saving []string
 		for _, m := range r.moves {
 			r.planLedger(m)
+			saving = append(saving, r.planChildren(m)...)
 		}
 		if err := r.planHistories(ctx, view.Feed.Name, keepsHistory); err != nil {
 			return err
 		}
-		err := w.altering(ctx, r.tables, func() error { return w.Session.Do(ctx, slices.Concat(r.leaving, r.arriving)...) })
+		err := w.altering(ctx, r.tables, func() error { return w.Session.Do(ctx, slices.Concat(r.leaving, r.arriving, saving)...) })
 		if err != nil {
 			return err
 		}
@@ -81,7 +83,7 @@ func (r *relocation) planLedger(m move) {
 	for _, pair := range [][2]config.TableName{{from.State, to.State}, {from.Ledger, to.Ledger}, {from.Deleted(), to.Deleted()}, {from.Patches(), to.Patches()}} {
 		old, next := pair[0], pair[1]
 		if r.census.idOf(next) != "" && !leaves(r.moves, to) { // it is about a table that is gone
-			r.tables, r.leaving = append(r.tables, catalog.Qualified(next)), append(r.leaving, "DROP TABLE "+catalog.Qualified(next))
+			r.drop(next)
 		}
 		switch id := r.census.idOf(old); {
 		case id == "":
@@ -94,6 +96,10 @@ func (r *relocation) planLedger(m move) {
 		}
 	}
 	r.changes = append(r.changes, fmt.Sprintf("the ledger followed its table, which is now named %s", m.to))
+}
+
+func (r *relocation) drop(table config.TableName) {
+	r.tables, r.leaving = append(r.tables, catalog.Qualified(table)), append(r.leaving, "DROP TABLE "+catalog.Qualified(table))
 }
 
 func (r *relocation) rename(table catalog.Relation, to config.TableName) {
