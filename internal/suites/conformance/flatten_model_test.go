@@ -24,10 +24,22 @@ func TestANullObjectClearsAColumnThatIsAddedLater(t *testing.T) {
 	})
 }
 
+func TestAScalarClearsTheColumnsThatItsFieldGetsLater(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table := r.Table("key: id, version: v, flatten: 1")
+		r.Load(table, r.File("a.json", `{"id":1,"v":5,"u":"x"}`, `{"id":2,"v":5,"u":"x"}`))
+		r.Load(table, r.File("b.json", `{"id":1,"v":3,"u":{"a":3}}`))
+		r.Load(table, r.File("c.json", `{"id":2,"v":7,"u":{"a":7}}`))
+		r.Load(table, r.File("d.json", `{"id":1,"v":2,"u":{"b":2}}`, `{"id":2,"v":2,"u":{"b":2}}`))
+		r.Want("SELECT u, u_a, u_b FROM $.t ORDER BY id", "x|NULL|NULL", "NULL|7|NULL")
+	})
+}
+
 // Each file's records have a member that no earlier file has, so most batches add a column.
+// With an odd seed, the first file has text where the others have objects.
 func TestAnyDeliveryGivesTheSameFlatColumns(t *testing.T) {
 	const files, keys = 5, 40
-	for seed, settings := range []string{"", ", history: true", ", children: {items: p}, checks: {any: v >= 0}"} {
+	for seed, settings := range []string{"", ", history: true", ", history: true", "", ", children: {items: p}, checks: {any: v >= 0}"} {
 		rig.Each(t, func(_ *testing.T, r *rig.Rig) {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
 			lines := make([][]string, files)
@@ -41,6 +53,8 @@ func TestAnyDeliveryGivesTheSameFlatColumns(t *testing.T) {
 						fields["u"], row = nil, map[string]int{}
 					case kind == 1 && version < 5:
 						fields["op"], row = "D", map[string]int{}
+					case kind > 2 && file == 0 && seed%2 == 1:
+						fields["u"], row = "text", map[string]int{}
 					case kind > 2:
 						members := map[string]int{fmt.Sprint("m", file): version, "all": version}
 						fields["u"] = members
@@ -60,7 +74,10 @@ func TestAnyDeliveryGivesTheSameFlatColumns(t *testing.T) {
 			for file := range lines {
 				r.Load(table, r.File(fmt.Sprint(file, ".json"), lines[file]...))
 			}
-			const query = "SELECT u_all, u_m0, u_m1, u_m2, u_m3, u_m4 FROM $.%s ORDER BY id, v"
+			query := "SELECT u_all, u_m0, u_m1, u_m2, u_m3, u_m4 FROM $.%s ORDER BY id, v"
+			if seed%2 == 1 {
+				query = strings.Replace(query, "u_m0", "CAST(NULL AS bigint)", 1)
+			}
 			r.Want(fmt.Sprintf(query, "t"), rows...)
 			if table.History {
 				r.Want(fmt.Sprintf(query, "t_history"), history...)

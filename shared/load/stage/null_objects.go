@@ -23,12 +23,14 @@ func (l *layout) findObjects() error {
 	}
 	for _, c := range l.columns {
 		if c.Origin == catalog.Untyped {
-			paths[pathOf(cmp.Or(l.names.owner[c.Name], c.Name))] = true
+			paths[l.pathOfColumn(c)] = true
 		}
 	}
 	l.objects = slices.Sorted(maps.Keys(paths))
 	return nil
 }
+
+func (l *layout) pathOfColumn(c *column) string { return pathOf(cmp.Or(l.names.owner[c.Name], c.Name)) }
 
 // objectOf gives a member's place among the objects, or -1.
 func (l *layout) objectOf(m *member) int {
@@ -78,10 +80,15 @@ func (p *pass) describeObjects(target *Target) {
 	if len(l.objects) == 0 {
 		return
 	}
-	within := l.flatColumns()
+	within, scalars := l.flatColumns(), map[string]string{}
+	for _, c := range l.columns {
+		if c.Origin != catalog.Untyped && !c.own && !l.holdsWhole(c) {
+			scalars[l.pathOfColumn(c)] = c.Name
+		}
+	}
 	var groups []uint64
 	for i, path := range l.objects {
-		object, presence := merge.Object{Path: path}, p.tallies[len(l.columns)+i].presence
+		object, presence := merge.Object{Path: path, Scalar: scalars[path]}, p.tallies[len(l.columns)+i].presence
 		if presence != 0 && !slices.Contains(groups, presence) {
 			groups = append(groups, presence)
 		}

@@ -17,6 +17,14 @@ type Fed struct {
 type NulledObject struct {
 	Place int   `json:"place"`
 	Later []int `json:"later,omitempty"`
+	// Scalar is set if the field had values in a column of its own before it was first an object.
+	Scalar *Scalar `json:"scalar,omitempty"`
+}
+
+// Scalar has the Place of that column. Until is the place of the first column that was fed along with the first member's.
+type Scalar struct {
+	Place int `json:"place"`
+	Until int `json:"until"`
 }
 
 // Addition is some columns that were first fed when the table had rows, which are not whole for them.

@@ -54,7 +54,7 @@ func (r *Run) LearnFed(ctx context.Context, renamed map[string]string) (readRows
 			fed.Additions = append(fed.Additions, catalog.Addition{From: known, To: len(fed.Columns), Highest: highest[0][0]})
 		}
 	}
-	r.placeObjects(&fed)
+	r.placeObjects(&fed, known)
 	r.Memory.Fed = fed
 	r.Notes, err = r.needsNotes()
 	r.Memory.Fed.Noted = fed.Noted || r.Notes
@@ -167,7 +167,7 @@ func (p *Plan) needsNotes() (bool, error) {
 		return false, nil
 	case p.Deletes && p.Table.SoftDelete != "":
 		return true, nil
-	case p.Groups > 0:
+	case p.Groups > 0, len(p.formerScalars()) > 0:
 		return true, nil
 	case p.lacksFed():
 		return p.anyRecord(func(*Row) bool { return true })

@@ -148,12 +148,13 @@ func (p *Plan) anyUnset(alias string) (conditions []string) {
 
 // storedFields spells the fields that have been set in a stored row with no note.
 func (p *Plan) storedFields(alias string) string {
-	return p.spell(p.withoutNulls(p.perColumn(always, func(column fedColumn) string {
+	conditions := p.perColumn(always, func(column fedColumn) string {
 		if column.addition == nil {
 			return always
 		}
 		return not(p.looksUnset(alias, column))
-	})))
+	})
+	return p.spell(p.withStoredScalars(alias, p.withoutNulls(conditions)))
 }
 
 // isPartial is the condition that a staged record needs a note.
@@ -223,6 +224,7 @@ func (p *Plan) notesBefore() []Step {
 	}
 	if !p.StartsEmpty() {
 		statements = append(statements, p.noteStored(p.Target(), exists(staged, p.matches("_t"), p.isPartial("_s"), p.yields("_t"))))
+		statements = append(statements, p.noteScalars()...)
 	}
 	steps := []Step{p.pickShared(), p.pickLate()}
 	if len(statements) > 0 {
@@ -241,7 +243,8 @@ func (p *Plan) notesAfter() []Step {
 			reached = p.sameRank(p.Patches(), "_s")
 		}
 		covered := fmt.Sprintf("%s LIKE REPLACE(%s.%s, '0', '_') || '%%'", p.stagedFields(), p.Patches(), fieldsColumn)
-		statements = append(statements, fmt.Sprintf("DELETE FROM %s\nUSING %s _s%s", p.Patches(), p.Staging(), Where(p.matches(p.Patches()), reached, covered)))
+		conditions := append([]string{p.matches(p.Patches()), reached, covered}, p.notesNoScalar(p.Patches())...)
+		statements = append(statements, fmt.Sprintf("DELETE FROM %s\nUSING %s _s%s", p.Patches(), p.Staging(), Where(conditions...)))
 	}
 	if p.Notes {
 		conditions := []string{p.notHardDelete()}

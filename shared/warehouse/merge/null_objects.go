@@ -16,25 +16,33 @@ type Object struct {
 	Path string
 	// Columns are those of its members.
 	Columns []string
+	// Scalar is the column, if any, for the field's values that are no objects.
+	Scalar string
 	// Nulled says that some record nulls it. Group is then the place in Row.Has that says which do.
 	Nulled bool
 	Group  int
 }
 
 // placeObjects gives a digit to each object that is nulled for the first time, and tells the others of their new columns.
-func (l *Layout) placeObjects(fed *catalog.Fed) {
+// The batch has added the fed columns from firstNew on.
+func (l *Layout) placeObjects(fed *catalog.Fed, firstNew int) {
 	placed := map[string]catalog.NulledObject{}
 	maps.Copy(placed, fed.Objects)
 	for _, object := range l.Objects {
 		known, isKnown := placed[object.Path]
-		if !isKnown && !object.Nulled {
+		if known.Scalar == nil {
+			known.Scalar = object.endedScalar(fed.Columns, firstNew)
+		}
+		if !isKnown && !object.Nulled && known.Scalar == nil {
 			continue
 		}
 		if !isKnown {
 			known.Place, fed.Columns = len(fed.Columns), append(fed.Columns, "")
 		}
 		for _, name := range object.Columns {
-			if place := slices.Index(fed.Columns, name); place > known.Place && !slices.Contains(known.Later, place) {
+			place := slices.Index(fed.Columns, name)
+			isLater := place > known.Place || known.Scalar != nil && place >= known.Scalar.Until
+			if isLater && !slices.Contains(known.Later, place) {
 				known.Later = append(slices.Clip(known.Later), place)
 			}
 		}
@@ -96,15 +104,24 @@ func (p *Plan) withStagedNulls(conditions []string) []string {
 
 // notedWithNulls is notedFields, if some column was first fed after an object around it had been nulled.
 func (p *Plan) notedWithNulls() (digits string, needed bool) {
-	isSet := func(place int) string { return fmt.Sprintf("SUBSTRING(_n.%s, %d, 1) = '1'", fieldsColumn, place+1) }
 	objects, nulled := p.Memory.Fed.Objects, map[int][]string{}
 	for _, path := range slices.Sorted(maps.Keys(objects)) {
 		for _, place := range objects[path].Later {
-			nulled[place] = append(nulled[place], isSet(objects[path].Place))
+			nulled[place] = append(nulled[place], isNoted("_n", objects[path].Place))
+			if scalar := objects[path].Scalar; scalar != nil {
+				nulled[place] = append(nulled[place], notesScalar("_n", scalar))
+			}
 		}
 	}
 	if len(nulled) == 0 {
 		return "", false
 	}
-	return p.digits(never, func(column fedColumn) string { return either(append(nulled[column.place], isSet(column.place))) }), true
+	return p.digits(never, func(column fedColumn) string {
+		return either(append(nulled[column.place], isNoted("_n", column.place)))
+	}), true
+}
+
+// isNoted is the condition that a note has a 1 at a place.
+func isNoted(note string, place int) string {
+	return fmt.Sprintf("SUBSTRING(%s.%s, %d, 1) = '1'", note, fieldsColumn, place+1)
 }
