@@ -1,3 +1,5 @@
+SELECT CAST(1 AS bigint);
+
 SELECT COUNT(*) FROM (
 SELECT _s._penstock_seq FROM penstock_staging _s
 WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '5' AND (COALESCE(_t."n" = _s."n", _t."n" IS NULL AND _s."n" IS NULL)
@@ -38,8 +40,6 @@ WHERE EXISTS (SELECT 1 FROM penstock_staging _s WHERE _r."id" = _s."id")
 GROUP BY _r."id"
 ) _h ON _h."id" = _s."id"
 WHERE COALESCE(_h._penstock_count, 0) = 0;
-
-SELECT CAST(1 AS bigint);
 
 SELECT 1 FROM "test"."t" LIMIT 1;
 
