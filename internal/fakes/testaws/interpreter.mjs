@@ -19,24 +19,29 @@ async function post(path, body) {
   return response.json();
 }
 
-// Every wait lasts a second, and every retry a tenth of one.
-const overrides = { taskResourceLocalHandlers: {}, retryIntervalOverrides: {}, waitTimeOverrides: {} };
 const statesOf = ({ States }) => Object.entries(States).flatMap((entry) => [entry, ...(entry[1].ItemProcessor ? statesOf(entry[1].ItemProcessor) : [])]);
-for (const [name, state] of statesOf(definition)) {
-  if (state.Type === 'Wait') overrides.waitTimeOverrides[name] = 1000;
-  if (state.Type === 'Task') {
+const ofType = (type) => statesOf(definition).filter(([, state]) => state.Type === type);
+
+// Every retry of an execution lasts a tenth of a second, and every wait a second, unless the last turn asked for none.
+function newOverrides() {
+  const overrides = { taskResourceLocalHandlers: {}, retryIntervalOverrides: {}, waitTimeOverrides: {} };
+  for (const [name, state] of ofType('Task')) {
     overrides.retryIntervalOverrides[name] = 100;
     overrides.taskResourceLocalHandlers[name] = async (parameters) => {
       const { result, error, cause } = await post('/task', { resource: state.Resource, parameters });
       if (error) throw Object.assign(new Error(cause), { name: error });
+      if (result?.Payload) {
+        for (const [wait] of ofType('Wait')) overrides.waitTimeOverrides[wait] = result.Payload.wait_seconds === 0 ? 1 : 1000;
+      }
       return result;
     };
   }
+  return overrides;
 }
 
 async function execute({ name, input, machineARN }) {
   const context = { Execution: { Name: name }, StateMachine: { Id: machineARN } };
-  const execution = machine.run(input, { overrides, context });
+  const execution = machine.run(input, { overrides: newOverrides(), context });
   const outcome = execution.result.then(() => '', (error) => error.message);
   const history = [];
   for await (const event of execution.eventLogs) history.push(event);

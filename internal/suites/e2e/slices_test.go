@@ -15,11 +15,12 @@ import (
 	"github.com/penstock/penstock/shared/sys/scratch"
 )
 
-// slowClicks makes the large file take 22 s in the warehouse. One stretch of it is too slow for a slice of the usual size.
+// slowClicks makes the large file take 41 s in the warehouse. One stretch of it is too slow for a slice of the usual size.
+// That comes late, since slices don't grow again on a busy machine.
 const slowClicks = `
 CREATE FUNCTION public.dawdle() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM pg_sleep(coalesce(sum(CASE WHEN n BETWEEN 80001 AND 84000 THEN 0.002 ELSE 0.00007 END), 0)) FROM added;
+  PERFORM pg_sleep(coalesce(sum(CASE WHEN n BETWEEN 94001 AND 97500 THEN 0.002 ELSE 0.00035 END), 0)) FROM added;
   RETURN NULL;
 END $$;
 CREATE TRIGGER dawdle AFTER INSERT ON public.clicks REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION public.dawdle()`
@@ -31,7 +32,7 @@ func TestAFileOfTenTimesTheDiskAndTheTimeLoadsThroughKills(t *testing.T) {
 }
 
 func (s *stack) largeFile(t *testing.T) {
-	const rows, disk, timeout = 200_000, 4 << 20, 2 * time.Second
+	const rows, disk, timeout = 100_000, 2 << 20, 4 * time.Second
 	var file bytes.Buffer
 	file.WriteString("page,n\n")
 	for n := 1; n <= rows; n++ {
@@ -47,17 +48,28 @@ func (s *stack) largeFile(t *testing.T) {
 	billed := merge.Billed()
 
 	s.announce(t, s.Land(s.bucket, s.prefix+"clicks/large.csv", file.Bytes()))
-	for _, loaded := range []int{10_000, 60_000, 120_000, 160_000, 190_000} {
-		eventually(t, "slices load", func() bool {
-			time.Sleep(100 * time.Millisecond)
-			return len(testdb.Rows(t, s.database, fmt.Sprintf("SELECT 1 FROM public.clicks WHERE n = %d", loaded))) > 0
-		})
+	for _, row := range []int{5_000, 30_000, 60_000, 80_000, 99_000} {
+		s.awaitClick(t, row)
 		merge.Kill()
 	}
 	s.idle(t)
-	require.Equal(t, []string{"200000|200000|1|200000"},
+	require.Equal(t, []string{"100000|100000|1|100000"},
 		testdb.Rows(t, s.database, "SELECT count(*), count(DISTINCT n), min(n), max(n) FROM public.clicks WHERE page LIKE 'large-%'"))
 	require.Greater(t, merge.Billed()-billed, 10*timeout)
 	require.Empty(t, s.S3.Keys(t, s.Output("StateBucket"), "pending/"))
 	require.Contains(t, s.Logs(), `"kind":"exhausted"`, "a slice had to shrink")
+}
+
+// awaitClick waits until a row of the large file is loaded, for as long as slices keep coming.
+func (s *stack) awaitClick(t *testing.T, row int) {
+	for reached := 0; reached < row; {
+		before := reached
+		eventually(t, "another slice loads", func() bool {
+			time.Sleep(200 * time.Millisecond)
+			var err error
+			reached, err = strconv.Atoi(testdb.Rows(t, s.database, "SELECT max(n) FROM public.clicks")[0])
+			require.NoError(t, err)
+			return reached > before
+		})
+	}
 }
