@@ -119,10 +119,23 @@ func (p *Pipeline) sweepFrom(ctx context.Context, place pending.SweepPlace) (Swe
 	return l.Swept, errors.Join(l.failures...)
 }
 
+var errLegEnded = errors.New("the sweep has used up its turn")
+
 // listLeg lists a folder to its end, since only S3 can list from a given name.
 func (p *Pipeline) listLeg(ctx context.Context, l *leg, known []uint64) error {
 	deadline := p.now().Add(sweepBudget)
-	for file, err := range p.Router.List(ctx, p.Files.After(l.place.After), "") {
+	files := p.Files.After(l.place.After, func(passed string) error {
+		l.place.After = passed
+		if l.unconfirmed.Len() >= maxUnconfirmed || p.now().After(deadline) {
+			return errLegEnded
+		}
+		return nil
+	})
+	for file, err := range p.Router.List(ctx, files, "") {
+		if errors.Is(err, errLegEnded) {
+			l.Unfinished = true
+			return nil
+		}
 		if err != nil {
 			l.failures = append(l.failures, err)
 			if l.place.After != "" && cloud.ErrorCode(err) != "AccessDenied" { // it may pass, and hours of listing needn't be repeated
@@ -133,14 +146,6 @@ func (p *Pipeline) listLeg(ctx context.Context, l *leg, known []uint64) error {
 		}
 		if err := p.sweepFile(l, file, known); err != nil {
 			return err
-		}
-		if !source.IsS3(file.URL) {
-			continue
-		}
-		l.place.After = file.URL
-		if l.unconfirmed.Len() >= maxUnconfirmed || p.now().After(deadline) {
-			l.Unfinished = true
-			return nil
 		}
 	}
 	return nil

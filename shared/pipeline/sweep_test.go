@@ -12,7 +12,10 @@ import (
 
 	"github.com/penstock/penstock/internal/fakes/tests3"
 	"github.com/penstock/penstock/internal/testkit/testdb"
+	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/pipeline"
+	"github.com/penstock/penstock/shared/state/pending"
+	"github.com/penstock/penstock/shared/warehouse/connect"
 )
 
 func TestASweepThatRunsOutOfTimeResumes(t *testing.T) {
@@ -84,4 +87,65 @@ func TestASweepWhoseListingFailsKeepsItsPlace(t *testing.T) {
 	}
 	require.Equal(t, 7, seen)
 	require.Len(t, waiting(t, p), 7)
+}
+
+func TestASweepRunsOutOfTimeAmongIgnoredObjects(t *testing.T) {
+	s3 := tests3.Start(t)
+	s3.Bucket(t, "landing")
+	ctx, now := t.Context(), time.Now().Add(-time.Hour)
+	p := open(t, testdb.New(t), pipeline.Options{Now: func() time.Time { now = now.Add(time.Minute); return now }})
+	require.NoError(t, p.Restart(ctx))
+	for i := range 7 {
+		s3.Put(t, "landing", fmt.Sprintf("orders/.hidden-%d", i), []byte(`{"id":1}`))
+	}
+	s3.Put(t, "landing", "orders/a.json", []byte(`{"id":1}`))
+
+	swept, err := p.Sweep(ctx)
+	require.NoError(t, err)
+	require.Equal(t, pipeline.Swept{Unfinished: true}, swept)
+	for legs := 0; swept.Unfinished; legs++ {
+		require.Less(t, legs, 8)
+		swept, err = p.ResumeSweep(ctx)
+		require.NoError(t, err)
+	}
+	require.Equal(t, []string{"s3://landing/orders/a.json"}, waiting(t, p))
+}
+
+func TestASweepOfAnotherSourceStartsAgain(t *testing.T) {
+	s3 := tests3.Start(t)
+	s3.Bucket(t, "landing")
+	s3.Put(t, "landing", "orders/a.json", []byte(`{"id":1}`))
+	ctx, p := t.Context(), open(t, testdb.New(t), pipeline.Options{})
+	require.NoError(t, p.Queue.SetSweepPlace(ctx, pending.SweepPlace{After: "s3://former/orders/z.json"}))
+
+	swept, err := p.ResumeSweep(ctx)
+	require.NoError(t, err)
+	require.Equal(t, pipeline.Swept{Files: 1, Queued: 1}, swept)
+	place, err := p.Queue.SweepPlace(ctx)
+	require.NoError(t, err)
+	require.Zero(t, place)
+}
+
+func TestASweepAsksTheLedgerAboutFilesThatItHasNoRoomToRemember(t *testing.T) {
+	const remembered = 1_000_000
+	s3 := tests3.Start(t)
+	s3.Bucket(t, "landing")
+	s3.Put(t, "landing", "orders/b.json", []byte(`{"id":1}`))
+	ctx, p := t.Context(), open(t, testdb.New(t), pipeline.Options{})
+	file, err := p.Files.Stat(ctx, "s3://landing/orders/b.json")
+	require.NoError(t, err)
+	warehouse, err := connect.Open(ctx, p.Config.Warehouse, connect.Options{})
+	require.NoError(t, err)
+	defer warehouse.Close(ctx)
+	table, _ := p.Config.Table("orders")
+	_, err = (&load.Loader{Warehouse: warehouse, Files: p.Files, Journal: p.Journal}).Load(ctx, table, []pending.Input{{File: file}})
+	require.NoError(t, err)
+	require.NoError(t, p.Queue.SetSweepPlace(ctx, pending.SweepPlace{After: "s3://landing/orders/a.json", Loaded: make([]uint64, remembered)}))
+
+	swept, err := p.ResumeSweep(ctx)
+	require.NoError(t, err)
+	require.Equal(t, pipeline.Swept{Files: 1}, swept)
+	known, err := p.Queue.Swept(ctx)
+	require.NoError(t, err)
+	require.Equal(t, remembered, len(known))
 }

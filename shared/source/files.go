@@ -16,15 +16,17 @@ type Files struct {
 	clients *cloud.Clients
 	pins    map[string]Pin
 	after   string
+	passed  func(url string) error
 }
 
 // NewFiles uses clients only for s3:// URLs.
 func NewFiles(clients *cloud.Clients) *Files { return &Files{clients: clients} }
 
-// After gives Files whose listings of S3, which are in order of URL, begin after this one.
-func (f *Files) After(url string) *Files {
+// After gives Files whose listings of S3, which are in order of URL, begin after this one. They call passed
+// as they leave each object behind, even an ignored one, and end with its first error.
+func (f *Files) After(url string, passed func(url string) error) *Files {
 	resumed := *f
-	resumed.after = url
+	resumed.after, resumed.passed = url, passed
 	return &resumed
 }
 

@@ -114,5 +114,12 @@ func (f *Files) listObjects(ctx context.Context, location string, yield func(Fil
 			!yield(objectFile(cloud.S3URL(bucket, key), object.Size, object.ETag, object.LastModified), nil) {
 			return
 		}
+		if f.passed == nil {
+			continue
+		}
+		if err := f.passed(cloud.S3URL(bucket, key)); err != nil {
+			yield(File{}, err)
+			return
+		}
 	}
 }
