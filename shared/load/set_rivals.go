@@ -142,17 +142,25 @@ func (s *setLoad) refill(ctx context.Context, upcoming []*setRequest) error {
 		if err != nil {
 			return err
 		}
-		_, err = s.batch(ctx, r.Files, r)
-		if s.loader.mayBeAFilesFault(err) && !r.gone {
-			s.batches = s.batches[:len(s.batches)-1]
-			r.giveUp(config.Redact(err.Error()))
-			_, err = s.batch(ctx, nil, r)
-		}
-		if err != nil {
+		if err := s.refillFrom(ctx, r); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// refillFrom gives a set up only if it fails twice, since one failure may be the state store's.
+func (s *setLoad) refillFrom(ctx context.Context, r *setRequest) error {
+	for tries := 1; ; tries++ {
+		_, err := s.batch(ctx, r.Files, r)
+		if !s.loader.mayBeAFilesFault(err) || r.gone {
+			return err
+		}
+		s.batches = s.batches[:len(s.batches)-1]
+		if tries == 2 {
+			r.giveUp(config.Redact(err.Error()))
+		}
+	}
 }
 
 // refillRequest finds the files that set a floor, and their captures.
