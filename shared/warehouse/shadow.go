@@ -248,7 +248,7 @@ func (w *Warehouse) unlog(table config.TableName) []string {
 func inherited(live catalog.Memory) catalog.Memory {
 	return catalog.Memory{
 		Dialect: live.Dialect, Wrappers: live.Wrappers, Fields: live.Fields, Spellings: live.Spellings, Flat: live.Flat, Routed: live.Routed,
-		Order: catalog.Order{Reference: live.Order.Reference}, Zones: live.Zones,
+		Order: catalog.Order{Reference: live.Order.Reference}, Zones: live.Zones, SourceTable: live.SourceTable,
 	}
 }
 

@@ -63,7 +63,7 @@ func (d *dispatcher) send(to *destination, it *item) error {
 	c := d.crew
 	mapped := d.mappings[to.pass]
 	if mapped == nil {
-		mapped = to.pass.reader.newDetour(c.result.File, c.evidence, c.worker(to.pass).take)
+		mapped = to.pass.reader.newDetour(c.result.File, c.evidence, c.worker(to.pass).takeRouted)
 		d.mappings[to.pass] = mapped
 	}
 	filtered := c.result.Filtered
@@ -91,7 +91,7 @@ func (d *dispatcher) note(to *destination, it *item) {
 	}
 }
 
-// Routing is what became of a file's records that didn't reach the table which they asked for.
+// Routing is what a file shows of its feed's routes, above all of the records that didn't reach their table.
 type Routing struct {
 	// Overflow counts those for which there was no room, and Foreign names the tables that are someone else's.
 	Overflow int64
@@ -99,6 +99,8 @@ type Routing struct {
 	// Stranded counts those that were rejected because their table is broken, and Reasons says why.
 	Stranded int64
 	Reasons  []string
+	// Sources has, for each routed table, the first two source tables of its changes.
+	Sources map[string][]string
 }
 
 func (r *Routing) strand(reason string) {

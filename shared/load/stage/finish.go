@@ -69,6 +69,9 @@ func (p *pass) target(retried []int) (*Target, error) {
 	p.describeShape(target)
 	target.Memory.Flat = l.rememberFlat()
 	p.describeStream(target)
+	if err := p.describeSourceTable(target); err != nil {
+		return nil, err
+	}
 	l.describeSnapshot(target)
 	target.Memory.Fields = l.names.toRemember(target.Columns)
 	return target, l.resolveStorageKeys(&target.Table)

@@ -12,6 +12,7 @@ type debezium struct {
 	row       *rowBuilder
 	schemas   schemaCache
 	source    []byte
+	table     []byte
 	truncates bool
 	route     string
 	picks     [1]record.Pick

@@ -11,6 +11,7 @@ import (
 
 // sourceBlock is every connector's way of saying where in its log a change lies.
 type sourceBlock struct {
+	schema, table                       []byte
 	name, db, snapshot                  []byte
 	lsn, sequence                       []byte // PostgreSQL
 	file, pos, row                      []byte // MySQL and MariaDB
@@ -48,7 +49,21 @@ func (d *debezium) readSource(event *changeEvent) bool {
 		d.readPostgres(&s, p)
 	}
 	p.Source = d.source
+	if d.route != "" {
+		d.table = s.appendTable(d.table[:0])
+		p.Table = d.table
+	}
 	return !s.malformed
+}
+
+// appendTable leaves out the parts of the name that a connector doesn't have.
+func (s *sourceBlock) appendTable(name []byte) []byte {
+	for _, part := range [][]byte{s.db, s.schema} {
+		if len(part) > 0 {
+			name = append(append(name, part...), '.')
+		}
+	}
+	return append(name, s.table...)
 }
 
 // readPostgres places a change. Its lsn alone would put a transaction that was open during a snapshot
@@ -101,6 +116,10 @@ func (d *debezium) readBlock(source []byte) (s sourceBlock) {
 			s.name = v.Text
 		case "db":
 			s.db = v.Text
+		case "schema":
+			s.schema = v.Text
+		case "table":
+			s.table = v.Text
 		case "snapshot":
 			s.snapshot = v.Text
 		case "lsn":

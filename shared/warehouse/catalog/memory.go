@@ -29,6 +29,8 @@ type Memory struct {
 	// Routed names the tables that a routed feed has made, and Children gives the table of each child.
 	Routed   []string          `json:"routed,omitempty"`
 	Children map[string]string `json:"children,omitempty"`
+	// SourceTable is the one whose changes a routed table has.
+	SourceTable string `json:"source_table,omitempty"`
 	// Filled names the columns that a snapshot's files fill.
 	Filled []string `json:"filled,omitempty"`
 	// Displaced has the floors' URLs of the scopes that lost a key to a newer set. They become Due when rows are removed.
