@@ -62,7 +62,7 @@ func (a *attempt) fanOut(stager *stage.Stager) error {
 		}
 	}
 	switch {
-	case slices.ContainsFunc(s.files, (*file).resumes):
+	case slices.ContainsFunc(s.files, func(f *file) bool { return f.resumes() || f.abandons }):
 		return unshared(errors.New("one is partly loaded, in slices"))
 	case size <= s.ShareBytes:
 		return nil

@@ -71,7 +71,7 @@ type file struct {
 
 	// onlyCounted is set for a file of an outdated set, and notData for a marker that stands for an empty one.
 	onlyCounted, notData bool
-	// unfit is why its name doesn't suit a snapshot's settings, if so.
+	// unfit is why it is set aside unread, as when its name doesn't suit a snapshot's settings.
 	unfit   string
 	counted int64
 

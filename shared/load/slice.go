@@ -222,6 +222,7 @@ func sameBytes(then, now string) bool {
 }
 
 // resume has the file go on from its last slice, if it still begins with the bytes that were read.
+// It says whether that leaves nothing to compare.
 func (f *file) resume(ctx context.Context) (bool, error) {
 	last := f.past.unfinished().latest()
 	if last.Status == "" || f.again != "" {
@@ -234,13 +235,27 @@ func (f *file) resume(ctx context.Context) (bool, error) {
 	defer r.body.Close()
 	if !sameBytes(last.Stamp, f.seen.Stamp) {
 		prefixes, err := digestPrefixes(r, []int64{last.Size})
-		if err != nil || prefixes[last.Size] != last.Digest {
-			f.abandons = err == nil
+		if err != nil {
 			return false, err
+		}
+		if prefixes[last.Size] != last.Digest {
+			return f.abandon(last), nil
 		}
 	}
 	f.base, f.again, f.pinned = &last, last.Request, true
 	return true, nil
+}
+
+// abandon is for a file that no longer has the bytes of its last slice. It says whether the file is to be
+// set aside: what is sent in place of a bad one has the same records, and would append them twice.
+func (f *file) abandon(last warehouse.Entry) bool {
+	f.abandons = true
+	if latest := f.past.latest(); last.Mode != config.Append || !latest.SetAside() || latest.Status == warehouse.Gone {
+		return false
+	}
+	f.unfit = "the table has the first records of an earlier version, which was set aside, and this one may repeat them: " +
+		"undo those with `penstock rebuild --force` and replay it, or send only the other records under a new name"
+	return true
 }
 
 // beginsOtherwise says that a large file's first bytes show it to be none of those that were loaded
@@ -330,7 +345,7 @@ func (a *attempt) explainSlices(s *summary) {
 		for _, e := range f.past.unfinished() {
 			records += e.Read
 		}
-		if records == 0 {
+		if records == 0 || f.unfit != "" { // whose reason tells of them
 			continue
 		}
 		stay := fmt.Sprintf("earlier slices have loaded %d of its records, which stay", records)
