@@ -62,6 +62,9 @@ func (a *attempt) commit(ctx context.Context, refusals *merge.Refusals) error {
 		return err
 	}
 	a.describe(sum, tx)
+	if err := a.noteLeftRows(ctx, tx.Outcome()); err != nil {
+		return err
+	}
 	if err := a.prepare(ctx, sum); err != nil {
 		return err
 	}

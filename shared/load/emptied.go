@@ -8,6 +8,7 @@ import (
 	"github.com/penstock/penstock/shared/state/erasure"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/warehouse"
+	"github.com/penstock/penstock/shared/warehouse/merge"
 	"github.com/penstock/penstock/shared/warehouse/session"
 )
 
@@ -17,22 +18,27 @@ func (l *Loader) Emptied(ctx context.Context, table config.Table, view *warehous
 	// The last batch that wrote or removed a row tells what was left.
 	var last journal.Brief
 	for _, batch := range slices.Backward(recent) {
-		if batch.Counts.Applied+batch.Counts.Removed > 0 {
+		if batch.Counts.Applied+batch.Counts.Removed > 0 || batch.LeftRows != nil {
 			last = batch
 			break
 		}
 	}
-	if last.Counts.Applied == 0 || view.Head == 0 || view.Afresh || view.SeenRows || !found.Exists() || found.Intercepted || table.Mode == config.Replace || len(table.After) > 0 {
+	// Without a note, applied records left rows unless they were deletes. A truncate remembers none.
+	leftRows := last.Counts.Applied > 0 && (found.Memory.Floors.Count == 0 || last.Counts.Removed == 0)
+	if last.LeftRows != nil {
+		leftRows = *last.LeftRows
+	}
+	if !leftRows || view.Head == 0 || view.Afresh || view.SeenRows || !found.Exists() || found.Intercepted || table.Mode == config.Replace || len(table.After) > 0 {
 		return false, nil
 	}
-	// An erasure may have taken the last rows, and a truncate remembers no delete.
-	if slices.ContainsFunc(view.State.Erased, func(e erasure.Erasure) bool { return e.At.After(last.Finished) }) || found.Memory.Floors.Count > 0 && last.Counts.Removed > 0 {
+	// An erasure may have taken the last rows.
+	if slices.ContainsFunc(view.State.Erased, func(e erasure.Erasure) bool { return e.At.After(last.Finished) }) {
 		return false, nil
 	}
 	if hasRows, err := l.Warehouse.HasValues(ctx, found.Name, ""); err != nil || hasRows {
 		return false, err
 	}
-	if !table.Deletes() || table.Mode == config.Snapshot || table.SoftDelete != "" {
+	if last.LeftRows != nil || !deletesRows(table) {
 		return true, nil
 	}
 	if !found.Deleted.Exists() {
@@ -40,6 +46,28 @@ func (l *Loader) Emptied(ctx context.Context, table config.Table, view *warehous
 	}
 	deleted, err := l.Warehouse.HasValues(ctx, found.Deleted.Name, "")
 	return !deleted, err
+}
+
+// deletesRows says whether an applied record may have removed a row.
+func deletesRows(table config.Table) bool {
+	return table.Deletes() && table.Mode != config.Snapshot && table.SoftDelete == ""
+}
+
+// noteLeftRows lets Emptied tell the files' deletes from someone else's. Only a batch that did nothing but remove rows has to ask.
+func (a *attempt) noteLeftRows(ctx context.Context, outcome merge.Outcome) (err error) {
+	counts, target := a.batch.Counts, a.staged.batch.Targets[0]
+	if !deletesRows(a.table) || a.table.Route != nil || counts.Applied+counts.Removed == 0 {
+		return nil
+	}
+	left := counts.Removed == 0 && (!target.Deletes || outcome.Standing > 0)
+	if !left && !target.Found.Exists() { // the batch may have made no table
+		return nil
+	}
+	if !left {
+		left, err = a.loader.Warehouse.HasValues(ctx, target.Found.Name, "")
+	}
+	a.batch.LeftRows = &left
+	return err
 }
 
 // inspect spares an upsert the statement that Emptied would send. Only an upsert is sure to have the right to read its table.

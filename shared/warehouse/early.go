@@ -42,6 +42,7 @@ func (t *Transaction) MergeRest(ctx context.Context, rest merge.Rest) error {
 		return err
 	}
 	first.Applied -= rest.Overtaken()
+	first.Standing = max(first.Standing-rest.Overtaken(), 0)
 	run.Outcome.Add(first)
 	return nil
 }

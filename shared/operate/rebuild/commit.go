@@ -53,8 +53,12 @@ func (r *rebuilding) commit(ctx context.Context, swap *warehouse.Swap, locked sh
 	}
 	h.batch.Ledger, h.batch.Number = view.State.Ledger, view.Head+locked.Shadows[0].View.Head+1
 	h.batch.Changes = describeSwap(*r.report)
-	if r.report.Files == 0 && len(r.report.Swapped) > 0 { // so that nobody is told to fill the table again
-		h.batch.Counts.Removed = r.report.Swapped[0].Deleted
+	if len(swap.Pairs) > 0 { // so that nobody is told to fill a table that its files leave empty
+		hasRows, err := locked.Loader.Warehouse.HasValues(ctx, swap.Pairs[0].Live.Name, "")
+		if err != nil {
+			return err
+		}
+		h.batch.LeftRows = &hasRows
 	}
 	if err := h.prepare(ctx); err != nil {
 		return err

@@ -28,6 +28,8 @@ type Batch struct {
 	Retried []string `json:"retried,omitempty"`
 	// Orphans counts the rejects that refer to a row which their parent table lacks.
 	Orphans int64 `json:"orphans,omitempty"`
+	// LeftRows says whether the table had rows afterwards. It is nil where the counts tell.
+	LeftRows *bool `json:"left_rows,omitempty"`
 	// Reopens holds the sets of rejects that it closed or lessened, as they were, in case a restore undoes it.
 	Reopens []RejectSet `json:"reopens,omitempty"`
 	// Changes are the changes to the table's definition, in words.

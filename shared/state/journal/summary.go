@@ -40,6 +40,8 @@ type Brief struct {
 	// Oldest is the earliest arrival among the files that it loaded.
 	Oldest time.Time `json:"oldest,omitzero"`
 	Alerts []string  `json:"alerts,omitempty"`
+	// LeftRows is as in Batch.
+	LeftRows *bool `json:"left_rows,omitempty"`
 }
 
 // Failure is a run of failed batches, with the latest one's error.
@@ -142,7 +144,7 @@ func (j *Journal) updateSummary(ctx context.Context, table string, change func(*
 }
 
 func (b Batch) brief() Brief {
-	brief := Brief{ID: b.ID, Finished: b.Finished, Counts: b.Counts, Alerts: b.Alerts}
+	brief := Brief{ID: b.ID, Finished: b.Finished, Counts: b.Counts, Alerts: b.Alerts, LeftRows: b.LeftRows}
 	for _, file := range b.Files {
 		if file.Status != Loaded {
 			continue

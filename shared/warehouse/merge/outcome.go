@@ -18,6 +18,8 @@ type Outcome struct {
 	Filtered int64
 	// Tied are those of the superseded that were retried, and gave way to a stored row of their own version.
 	Tied int64
+	// Standing is a number of rows that the batch is sure to have left in the table. There may be more.
+	Standing int64
 }
 
 // Add sums other into o.
@@ -26,6 +28,7 @@ func (o *Outcome) Add(other Outcome) {
 	o.Superseded += other.Superseded
 	o.Filtered += other.Filtered
 	o.Tied += other.Tied
+	o.Standing += other.Standing
 }
 
 // Tally is what the writes made of a source's records. If nothing interferes, its two counts add up to the source's size.
@@ -36,6 +39,8 @@ type Tally struct {
 	Stale int64
 	// StaleDeletes are among them.
 	StaleDeletes int64
+	// Standing counts the written rows that aren't deletes.
+	Standing int64
 }
 
 // Narrow takes the records in Staging down to a source for the writes, and counts those that it leaves out.

@@ -56,6 +56,7 @@ func (w *writing) do(ctx context.Context, step Step) error {
 		w.tally.Stale += w.tally.StaleDeletes
 	case Update:
 		w.tally.Written += rows
+		w.tally.Standing += rows
 		w.unwritten -= rows
 	}
 	return err
@@ -77,6 +78,7 @@ func (w *writing) insert(ctx context.Context, step Step) error {
 		return err
 	}
 	w.tally.Written += rows
+	w.tally.Standing += rows
 	if w.run.Table.RowNumber != "" {
 		w.run.LastNumber += rows
 	}

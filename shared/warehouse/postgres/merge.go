@@ -110,7 +110,7 @@ func (m *merger) throughStaging(ctx context.Context, rows *peekCursor, stop func
 		return errSwallowed
 	}
 	m.succeeded = result.changed
-	m.Outcome.Add(merge.Outcome{Applied: source.Size - result.Stale - result.filtered, Superseded: result.Stale, Filtered: result.filtered})
+	m.Outcome.Add(merge.Outcome{Applied: source.Size - result.Stale - result.filtered, Superseded: result.Stale, Filtered: result.filtered, Standing: result.Standing})
 	if err := m.NoteAfter(ctx, m.Outcome.Superseded > 0); err != nil {
 		return err
 	}

@@ -141,7 +141,7 @@ func (m *merger) write(ctx context.Context, staged int64) (merge.Tally, error) {
 	if tally.Written+tally.Stale < source.Size && !m.Refusals.Trials.Running() {
 		return tally, merge.ErrUnaccounted
 	}
-	m.Outcome.Add(merge.Outcome{Applied: source.Size - tally.Stale, Superseded: tally.Stale + m.staged.superseded})
+	m.Outcome.Add(merge.Outcome{Applied: source.Size - tally.Stale, Superseded: tally.Stale + m.staged.superseded, Standing: tally.Standing})
 	if err := m.NoteAfter(ctx, m.Outcome.Superseded > m.staged.superseded); err != nil {
 		return tally, err
 	}
