@@ -21,6 +21,8 @@ type Pair struct {
 	// key is empty where rows are told apart only by their values.
 	key   []string
 	roles map[string]role
+	// wasEmpty says that a swap found the live table without rows.
+	wasEmpty bool
 	// lastNumber is the last row number that a swap has given out.
 	lastNumber int64
 }

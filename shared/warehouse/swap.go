@@ -148,14 +148,22 @@ func (s *Swap) fill(ctx context.Context, p *Pair, swapped *Swapped) (err error) 
 	if found == (survey{}) {
 		return nil
 	}
-	counts, err := p.counts(ctx, fmt.Sprintf("SELECT (SELECT COUNT(*) FROM %s), (SELECT COUNT(*) FROM %s)", p.live(), p.shadow()))
-	if err != nil {
+	if err := p.checkSize(ctx); err != nil {
 		return err
 	}
-	if counts[0] != counts[1] {
-		return fmt.Errorf("%s would have %d rows where its files give %d, so nothing was changed: look for a trigger, rule or policy that stops writes", p.Live.Name, counts[0], counts[1])
-	}
 	return s.warehouse.Session.Do(ctx, p.advancing()...)
+}
+
+// checkSize has nothing to doubt where one INSERT has filled a table in which nothing can stop it.
+func (p *Pair) checkSize(ctx context.Context) error {
+	if p.wasEmpty && !p.isHistory && !p.Owner.Intercepted {
+		return nil
+	}
+	live, built, err := p.sizes(ctx)
+	if err == nil && live != built {
+		return fmt.Errorf("%s would have %d rows where its files give %d, so nothing was changed: look for a trigger, rule or policy that stops writes", p.Live.Name, live, built)
+	}
+	return err
 }
 
 // lastNumber is the highest row number that the table has ever given out.

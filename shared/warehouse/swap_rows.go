@@ -27,6 +27,13 @@ func (p *Pair) survey(ctx context.Context) (survey, error) {
 	if !p.Live.Exists() {
 		return survey{}, nil
 	}
+	hasRows, err := p.warehouse.HasValues(ctx, p.Live.Name, "")
+	if err != nil {
+		return survey{}, err
+	}
+	if !hasRows {
+		return p.surveyEmpty(ctx)
+	}
 	if len(p.key) == 0 {
 		counts, err := p.counts(ctx, fmt.Sprintf("SELECT %s, %s FROM %s _d", countWhere("_n1 > _n0"), countWhere("_n0 > _n1"), p.writtenTally()))
 		if err != nil {
@@ -42,6 +49,16 @@ func (p *Pair) survey(ctx context.Context) (survey, error) {
 	}
 	live, built, err := p.sizes(ctx)
 	return survey{missing: built - both[0], extra: live - both[0], differing: both[1]}, err
+}
+
+// surveyEmpty spares itself the count, as all that matters is whether any row is missing.
+func (p *Pair) surveyEmpty(ctx context.Context) (found survey, _ error) {
+	p.wasEmpty = true
+	hasRows, err := p.warehouse.HasValues(ctx, p.Shadow.Name, "")
+	if hasRows {
+		found.missing = 1
+	}
+	return found, err
 }
 
 func (p *Pair) sizes(ctx context.Context) (live, built int64, _ error) {
@@ -158,7 +175,7 @@ func (p *Pair) inserting(stamps map[string]string, lastNumber int64) string {
 func (p *Pair) lacking() (from, where string) {
 	const copyColumn, lackColumn = catalog.OwnPrefix + "copy", catalog.OwnPrefix + "lack"
 	switch {
-	case !p.Live.Exists():
+	case !p.Live.Exists() || p.wasEmpty:
 		return p.shadow() + " _s", "TRUE"
 	case len(p.key) > 0:
 		return p.shadow() + " _s", fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s _l WHERE %s)", p.live(), p.matches(p.Shadow, "_s"))
