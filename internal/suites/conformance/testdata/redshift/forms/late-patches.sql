@@ -415,6 +415,8 @@ WHERE NOT _s._penstock_replaced
 LEFT JOIN "test"."t_history" _h ON _h."id" = _s."id" AND _h."v" = _s."v"
 WHERE NOT _s._penstock_delete;
 
+SELECT 1 FROM "test"."t" LIMIT 1;
+
 DROP TABLE penstock_staging, penstock_shared, penstock_late, penstock_fills, penstock_spliced;
 
 UPDATE "test"."t" AS _t
