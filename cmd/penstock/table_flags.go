@@ -79,9 +79,9 @@ func (f *tableFlags) apply(t config.Table) (config.Table, error) {
 
 	deletes := config.Condition{}
 	for _, condition := range f.deleteWhen {
-		field, value, ok := strings.Cut(condition, "=")
-		if !ok || field == "" {
-			return t, operate.Usage("--delete-when takes FIELD=VALUE, such as op=D, not %q", condition)
+		field, value, err := parseDeleteWhen(condition)
+		if err != nil {
+			return t, err
 		}
 		deletes[field] = append(deletes[field], value)
 	}
@@ -92,6 +92,22 @@ func (f *tableFlags) apply(t config.Table) (config.Table, error) {
 		return t, operate.Usage("table %s: %v", t.Name, err)
 	}
 	return t, nil
+}
+
+// parseDeleteWhen refuses a bare comma. Taking a list for one value would load deletes as updates, and
+// taking one value for a list would delete the wrong rows.
+func parseDeleteWhen(condition string) (field, value string, _ error) {
+	field, value, ok := strings.Cut(condition, "=")
+	switch {
+	case !ok || field == "":
+		return "", "", operate.Usage("--delete-when takes FIELD=VALUE, such as op=D, not %q", condition)
+	case !strings.Contains(value, ","):
+		return field, value, nil
+	case value[0] == '"' && strings.IndexByte(value[1:], '"') == len(value)-2:
+		return field, value[1 : len(value)-1], nil
+	}
+	return "", "", operate.Usage(`--delete-when takes one value, and %q has a comma: repeat the flag for each, as in --delete-when op=D --delete-when op=d, `+
+		`or put a value that holds a comma in double quotes, as in 'op="a,b"'`, condition)
 }
 
 func override[T any](f *tableFlags, flag string, field *T, value T) {
