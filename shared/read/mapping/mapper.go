@@ -162,13 +162,23 @@ func (p *mapper) addColumns(r *record.Record) {
 			p.reject(p.mapping.columns[i].name, "two fields, with different values, are both for this column")
 		case h.unpaired:
 			p.reject(p.mapping.columns[i].name, nested.UnpairedReason)
-		case p.macs[i] != nil:
-			p.hidden = append(p.hidden, record.Field{Name: p.mapping.columns[i].name, Value: h.Value})
-			p.add(p.mapping.columns[i].name, p.hash(p.macs[i], h.Value), nil)
-		case h.visible != hidden:
-			p.add(p.mapping.columns[i].name, h.Value, h.within)
+		case p.macs[i] != nil || h.visible != hidden:
+			p.addColumn(i, h)
+			if own := p.displaced(r, i, h); own != nil {
+				p.addColumn(i, own)
+			}
 		}
 	}
+}
+
+func (p *mapper) addColumn(i int, h *hit) {
+	name := p.mapping.columns[i].name
+	if p.macs[i] == nil {
+		p.add(name, h.Value, h.within)
+		return
+	}
+	p.hidden = append(p.hidden, record.Field{Name: name, Value: h.Value})
+	p.add(name, p.hash(p.macs[i], h.Value), nil)
 }
 
 // isAmbiguous lets an exact spelling win over others, unless those would then be loaded nowhere.

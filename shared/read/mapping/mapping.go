@@ -44,6 +44,7 @@ type column struct {
 	source    int  // its node of readPaths; 0 if it comes from the file
 	nameNode  int  // the node of the field that has the column's name, which the column replaces
 	fallsBack bool // that field is used when the source is absent
+	keepsOwn  bool // where a record has both, that field is loaded too
 	hashKey   []byte
 }
 
@@ -76,6 +77,7 @@ func New(t config.Table, hashKeys map[string][]byte) (*Mapping, error) {
 	for i := range m.columns {
 		c := &m.columns[i]
 		c.fallsBack = c.source != 0 && !sources[coltype.Fold(c.name)]
+		c.keepsOwn = !sources[coltype.Fold(c.name)] && !c.unwrapsOwn()
 	}
 	return m, nil
 }

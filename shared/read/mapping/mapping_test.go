@@ -122,7 +122,7 @@ func TestFrom(t *testing.T) {
 		`{"a":"{\"b\":{\"c\":null}}"}`, `a="{\"b\":{\"c\":null}}" v=null`,
 		`{"a":{"b":null}}`, `a={"b":null}`,
 		`{"a":"{\"b\":{\"c\":1"}`, `a="{\"b\":{\"c\":1"`,
-		`{"V":1,"a.b.c":2}`, `v=2`,
+		`{"V":1,"a.b.c":2}`, `v=2 v=1`,
 		`{"V":1}`, `v=1`,
 		`{"a":{"b":{"c":"\ud83d"}}}`, `broken v: a \u escape`,
 	)
@@ -132,7 +132,7 @@ func TestFrom(t *testing.T) {
 	)
 	expect(t, columns(from("a", "b"), from("b", "a")), `{"a":1,"b":2}`, `a=2 b=1`, `{"a":1}`, `b=1`)
 	expect(t, columns(from("f", "$file"), from("l", "$line"), from("at", "$arrival"), from("r", "{region}"), from("s", "{none}"), from("id", "$oid")),
-		`{"f":0,"$oid":1}`, `f="s3://b/eu/f.json" l=7 at=timestamp:1970-01-01T00:01:00Z r=cell:eu id=1`)
+		`{"f":0,"$oid":1}`, `f="s3://b/eu/f.json" f=0 l=7 at=timestamp:1970-01-01T00:01:00Z r=cell:eu id=1`)
 }
 
 func TestFromTakesAnExactSpelling(t *testing.T) {
@@ -174,7 +174,7 @@ func TestHash(t *testing.T) {
 		require.Equal(t, []string{"email=" + hashed("42")}, testrecord.Through(t, in, stage(t, table)))
 	}
 	expect(t, columns(hash("email", "user.email"), from("person", "user")),
-		`{"user":{"id":1,"\u0065mail":"\u0061"},"email":"b"}`, `email=`+hashed("a")+` person={"id":1}`,
+		`{"user":{"id":1,"\u0065mail":"\u0061"},"email":"b"}`, `email=`+hashed("a")+` email=`+hashed("b")+` person={"id":1}`,
 		`{"email":"b"}`, `email=`+hashed("b"),
 	)
 }
