@@ -193,19 +193,27 @@ func unlessMoved(err error) error {
 	return err
 }
 
-// findLastNumber trusts the state over the table, whose highest row may have been deleted.
+// findLastNumber trusts the state over the table, whose highest row may have been deleted. Where an index
+// makes it cheap, it also looks for higher numbers that others have inserted.
 func (t *Transaction) findLastNumber(ctx context.Context, run *merge.Run) error {
 	column := run.Table.RowNumber
 	last, known := t.View.TargetState(run.Number).renumbered(run.Found)[column]
+	if t.startsOver(&run.Job) {
+		last, known = 0, false
+	}
 	run.LastNumber = last
-	if column == "" || known && !t.startsOver(&run.Job) {
+	indexed := slices.ContainsFunc(run.Found.Indexes, func(index catalog.Index) bool { return slices.Index(index.Columns, column) == 0 })
+	if column == "" || known && !indexed {
 		return nil
 	}
 	rows, err := t.session.Query(ctx, fmt.Sprintf("SELECT MAX(%s) FROM %s", catalog.Quote(column), run.Target()))
-	if err == nil {
-		run.LastNumber = session.Number(rows[0][0])
+	if err != nil {
+		return err
 	}
-	return err
+	if highest := session.Number(rows[0][0]); !known || highest > last {
+		run.LastNumber = highest
+	}
+	return nil
 }
 
 // Outcome is what became of the records in all the targets.
