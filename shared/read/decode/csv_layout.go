@@ -221,7 +221,16 @@ func (c *csvReader) looksLikeData(s sample, header int, known knownNames) bool {
 	case holdsValue(cells):
 		return true
 	}
-	return named == 0 && (len(c.file.options.TableColumns) > 0 || c.blendsIn(s, header)) && !c.standsOut(s, header)
+	expectsNames := len(c.file.options.TableColumns) > 0 || c.missesDeclared(cells)
+	return named == 0 && (expectsNames || c.blendsIn(s, header)) && !c.standsOut(s, header)
+}
+
+// missesDeclared reports a row that has a cell for each declared column, but names none of them, even in camel case.
+func (c *csvReader) missesDeclared(cells []record.Field) bool {
+	declared := c.declaredNames(len(cells))
+	return len(cells) > 1 && len(declared) == len(cells) && !slices.ContainsFunc(cells, func(cell record.Field) bool {
+		return slices.ContainsFunc(declared, func(name string) bool { return coltype.Joined(name) == coltype.Joined(string(cell.Text)) })
+	})
 }
 
 // blendsIn reports whether a row has a cell like those below it: a word that comes again, or a code
