@@ -100,6 +100,7 @@ func (r *keptReader) upTo(limit int64, emit stage.Emit) error {
 func keptRecord(reject journal.Reject) *record.Record {
 	origin := reject.Origin
 	r := &record.Record{Line: reject.Line, Start: origin.Start, Text: origin.Bytes, Fields: slices.Clone(origin.Fields), DecimalComma: origin.DecimalComma}
+	r.Folders = origin.Folders
 	if r.Text == nil {
 		r.Text = []byte(reject.Text)
 	}

@@ -10,6 +10,21 @@ import (
 	"github.com/penstock/penstock/shared/value/record"
 )
 
+// mapFile gives the function that maps a file's records. It starts again where an archive's entry has other folders.
+func (r *reader) mapFile(file Origin, evidence mapping.Evidence, next record.Emit) record.Emit {
+	begin := func(within string) record.Emit {
+		folders, _ := r.layout.folders(Origin{Captures: partition.Within(file.Captures, within)})
+		return r.mapping.File(mapping.Provenance{URL: file.URL, Arrival: file.Arrival, Captures: file.Captures, Folders: folders, Evidence: evidence}, next)
+	}
+	within, emit := "", begin("")
+	return func(rec *record.Record) error {
+		if rec.Folders != within {
+			within, emit = rec.Folders, begin(rec.Folders)
+		}
+		return emit(rec)
+	}
+}
+
 // folders says what becomes of a file's name=value folders, and names the columns that they fill. They give
 // a new table columns. In any other they are never new fields.
 func (l *layout) folders(file Origin) (folders []mapping.Folder, filled []string) {

@@ -52,6 +52,7 @@ func (r *reader) reject(result *Result, pile *Pile, it *item, fault *record.Faul
 		}
 		if it.original.Broken == nil && !large {
 			reject.Origin.Fields, reject.Origin.DecimalComma = it.original.Fields, it.original.DecimalComma
+			reject.Origin.Folders = it.original.Folders
 		}
 	}
 	reject.Withhold(r.erased, r.ownerOf(it))

@@ -107,9 +107,7 @@ func (r *reader) optionsFor(file Origin) decode.Options {
 
 func (r *reader) newFlow(file Origin, evidence mapping.Evidence, take func(*item) error) Emit {
 	f := &flow{take: take}
-	folders, _ := r.layout.folders(file)
-	mapped := r.mapping.File(mapping.Provenance{URL: file.URL, Arrival: file.Arrival, Captures: file.Captures, Folders: folders, Evidence: evidence}, f.mapped)
-	f.unwrap = envelope.New(r.layout.envelopeFile(file), mapped)
+	f.unwrap = envelope.New(r.layout.envelopeFile(file), r.mapFile(file, evidence, f.mapped))
 	return f.decoded
 }
 

@@ -65,9 +65,7 @@ type detour struct {
 
 func (r *reader) newDetour(file Origin, evidence mapping.Evidence, take func(*item) error) *detour {
 	d := &detour{}
-	folders, _ := r.layout.folders(file)
-	provenance := mapping.Provenance{URL: file.URL, Arrival: file.Arrival, Captures: file.Captures, Folders: folders, Evidence: evidence}
-	d.emit = r.mapping.File(provenance, func(mapped *record.Record) error {
+	d.emit = r.mapFile(file, evidence, func(mapped *record.Record) error {
 		d.current.Record = mapped
 		return take(&d.current)
 	})

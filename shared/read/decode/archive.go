@@ -5,8 +5,10 @@ import (
 	"errors"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/penstock/penstock/shared/source/partition"
 	"github.com/penstock/penstock/shared/value/record"
 )
 
@@ -18,6 +20,8 @@ type joiner struct {
 	base, end  struct{ line, offset int64 }
 	moved      record.Record
 	nextFailed bool
+	// folders are the current entry's name=value folders.
+	folders string
 
 	file *file
 	// from is where the reading of the archive is to go on, and entries counts those that have been met.
@@ -32,6 +36,11 @@ func (j *joiner) emit(r *record.Record) error {
 	r = &j.moved
 	r.Line, r.Start, r.End = r.Line+j.base.line, r.Start+j.base.offset, r.End+j.base.offset
 	j.end.line, j.end.offset = r.Line+int64(bytes.Count(r.Text, []byte{'\n'})), r.End+1
+	if r.Folders == "" {
+		r.Folders = j.folders
+	} else { // from an archive within this one
+		r.Folders = path.Join(j.folders, r.Folders)
+	}
 	err := j.next(r)
 	j.nextFailed = err != nil
 	return err
@@ -45,7 +54,14 @@ func (j *joiner) read(archive, name string, readEntry func() error) error {
 	if isFolderOrMetadata(name) || !j.enter() {
 		return nil
 	}
+	j.folders = partition.Folders(strings.ReplaceAll(name, `\`, "/"))
+	options := &j.file.options
+	outer := options.FolderColumns
+	for _, folder := range partition.Fields(partition.Within(nil, j.folders)) {
+		options.FolderColumns = append(slices.Clip(options.FolderColumns), folder.Name)
+	}
 	err := readEntry()
+	options.FolderColumns = outer
 	j.noteMember(err)
 	if bad, ok := errors.AsType[*record.BadFileError](err); ok && !j.nextFailed {
 		return badFile("in %q of the %s archive: %s", name, archive, bad.Reason)

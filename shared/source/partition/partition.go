@@ -22,12 +22,26 @@ const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 // Capture adds a file's name=value folders to its captures. name is slash-separated, and starts below the
 // source's root.
 func Capture(captures map[string]string, name string) map[string]string {
-	folders := slices.DeleteFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool { return !Is(folder) })
-	if len(folders) == 0 {
+	folders := Folders(name)
+	if folders == "" {
 		return captures
 	}
-	all := map[string]string{captureName: strings.ToValidUTF8(strings.Join(folders, "/"), "\uFFFD")}
+	all := map[string]string{captureName: folders}
 	maps.Copy(all, captures)
+	return all
+}
+
+// Folders gives the name=value folders of a slash-separated name, joined by slashes.
+func Folders(name string) string {
+	folders := slices.DeleteFunc(strings.Split(path.Dir(name), "/"), func(folder string) bool { return !Is(folder) })
+	return strings.ToValidUTF8(strings.Join(folders, "/"), "\uFFFD")
+}
+
+// Within adds the Folders of an archive's entry to the archive's captures.
+func Within(captures map[string]string, folders string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, captures)
+	all[captureName] = path.Join(captures[captureName], folders)
 	return all
 }
 

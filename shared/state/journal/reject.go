@@ -45,6 +45,8 @@ type Origin struct {
 	Start    int64             `json:"start,omitempty"`
 	Part     int               `json:"part,omitempty"` // AllParts where the record couldn't be parsed
 	Captures map[string]string `json:"captures,omitempty"`
+	// Folders are those within an archive.
+	Folders string `json:"folders,omitempty"`
 	// Bytes is the text exactly, where it is not UTF-8.
 	Bytes []byte `json:"bytes,omitempty"`
 	// Fields is the record as its format gave it, for when the file is gone or has changed.

@@ -47,6 +47,8 @@ type Record struct {
 	Start, End int64
 	// Part numbers the records that an envelope draws from one record of the file, from 0.
 	Part int
+	// Folders are the name=value folders that hold the record's entry in an archive, joined by slashes.
+	Folders string
 	// Text is the record as written, where the format has text.
 	Text []byte
 	// Fields leaves out what the record lacks: absent is not null.
