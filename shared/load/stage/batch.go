@@ -85,6 +85,7 @@ type Result struct {
 	// Evidence is what its records show of the paths that the mapping watches.
 	Evidence mapping.Evidence
 	Routing  Routing
+	Shapes   SourceShapes
 	Coverage Coverage
 	// Truncates are the floors that it sets, and Lowest is the lowest order of its changes.
 	Truncates []warehouse.Floor

@@ -155,5 +155,10 @@ func (c *crew) taker() func(*item) error {
 	if c.dispatcher != nil {
 		return c.dispatcher.begin()
 	}
-	return c.worker(c.round.first).take
+	w := c.worker(c.round.first)
+	if w.layout.comparesSources() {
+		c.result.Shapes = SourceShapes{}
+		return w.takeChange
+	}
+	return w.take
 }

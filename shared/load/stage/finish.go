@@ -72,6 +72,9 @@ func (p *pass) target(retried []int) (*Target, error) {
 	if err := p.describeSourceTable(target); err != nil {
 		return nil, err
 	}
+	if err := p.compareSources(target); err != nil {
+		return nil, err
+	}
 	l.describeSnapshot(target)
 	target.Memory.Fields = l.names.toRemember(target.Columns)
 	return target, l.resolveStorageKeys(&target.Table)

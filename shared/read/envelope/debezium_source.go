@@ -49,10 +49,8 @@ func (d *debezium) readSource(event *changeEvent) bool {
 		d.readPostgres(&s, p)
 	}
 	p.Source = d.source
-	if d.route != "" {
-		d.table = s.appendTable(d.table[:0])
-		p.Table = d.table
-	}
+	d.table = s.appendTable(d.table[:0])
+	p.Table = d.table
 	return !s.malformed
 }
 

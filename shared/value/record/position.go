@@ -41,7 +41,7 @@ type Position struct {
 	Log Log
 	// Source names the log, as several databases may feed one table.
 	Source []byte
-	// Table names the source's table, with its database and schema. Only a routed change has it.
+	// Table names the source's table, with its database and schema.
 	Table []byte
 	// Place orders transactions. Change and then Serial order the changes at one place.
 	Place, Change Offset

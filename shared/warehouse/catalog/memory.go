@@ -31,6 +31,8 @@ type Memory struct {
 	Children map[string]string `json:"children,omitempty"`
 	// SourceTable is the one whose changes a routed table has.
 	SourceTable string `json:"source_table,omitempty"`
+	// SourceShape is one of the source tables whose changes a table without a route has.
+	SourceShape SourceShape `json:"source_shape,omitzero"`
 	// Filled names the columns that a snapshot's files fill.
 	Filled []string `json:"filled,omitempty"`
 	// Displaced has the floors' URLs of the scopes that lost a key to a newer set. They become Due when rows are removed.
@@ -42,4 +44,14 @@ type Memory struct {
 	Bookmarks []record.Bookmark `json:"bookmarks,omitempty"`
 	// Replaced is the number of the batch that last replaced all rows.
 	Replaced int64 `json:"replaced,omitempty"`
+}
+
+// SourceShape is what a source table's changes have shown of it.
+type SourceShape struct {
+	Name   string   `json:"name"`
+	Fields []string `json:"fields"`
+	// Words are those of its name, and of its fellow partitions' and shards'.
+	Words []string `json:"words,omitempty"`
+	// Whole says that a whole row was among them. A delete may have only its key.
+	Whole bool `json:"whole,omitempty"`
 }
