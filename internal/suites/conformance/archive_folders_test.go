@@ -32,9 +32,9 @@ func TestFoldersInAnArchiveAreFields(t *testing.T) {
 		r.Load(r.Table("format: {header: false}"), r.Bytes("b.zip", zipOfEntries(t, `region=uk\month=05\d.csv`, "4\n")))
 
 		checked := r.Table("checks: {small: id < 5}")
-		r.Load(checked, r.Bytes("c.zip", zipOfEntries(t, "region=fr/e.csv", "id\n5\n")))
+		r.Load(checked, r.Bytes("c.zip", zipOfEntries(t, "region=fr/e.csv", "id\n5\n", "region=de/f.csv", "id\n7\n")))
 		r.Bytes("c.zip", zipOfEntries(t, "other.csv", "id\n6\n")) // so that the retry has only what was kept
 		r.Load(r.Table(""), r.Retries(checked)...)
-		r.Want("SELECT id, region, month FROM $.t ORDER BY id", "1|eu|3", "2|NULL|NULL", "3|us|4", "4|uk|5", "5|fr|NULL")
+		r.Want("SELECT id, region, month FROM $.t ORDER BY id", "1|eu|3", "2|NULL|NULL", "3|us|4", "4|uk|5", "5|fr|NULL", "7|de|NULL")
 	})
 }

@@ -75,7 +75,7 @@ func appendReject(entry []byte, r *journal.Reject) []byte {
 	for _, n := range [...]int64{r.Line, r.Origin.Ordinal, r.Origin.Start, int64(r.Origin.Part), int64(len(r.Origin.Fields))} {
 		entry = binary.AppendUvarint(entry, uint64(n))
 	}
-	for _, text := range [...]string{r.Column, r.Reason, r.Value, r.Text} {
+	for _, text := range [...]string{r.Column, r.Reason, r.Value, r.Text, r.Origin.Folders} {
 		entry = appendText(entry, text)
 	}
 	entry = appendBytes(entry, r.Origin.Bytes)
@@ -162,6 +162,7 @@ func (r *PileReader) readReject(flags byte) {
 	reject.Line, origin.Ordinal, origin.Start, origin.Part = r.number(), r.number(), r.number(), int(r.number())
 	fields := r.number()
 	reject.Column, reject.Reason, reject.Value, reject.Text = r.text(), r.text(), r.text(), r.text()
+	origin.Folders = r.text()
 	origin.Bytes, origin.Fields, r.fields = r.bytes(), nil, r.fields[:0]
 	for range fields {
 		kind, name := record.Kind(r.byte()), r.text()

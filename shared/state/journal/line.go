@@ -37,6 +37,7 @@ func (e *lineEncoder) encode(r *Reject) ([]byte, error) {
 	line = appendNumber(line, `"start":`, r.Origin.Start)
 	line = appendNumber(line, `"part":`, int64(r.Origin.Part))
 	line = appendFlag(line, `"decimal_comma":`, r.Origin.DecimalComma)
+	line = appendText(line, `"folders":`, r.Origin.Folders)
 	if len(r.Origin.Bytes) > 0 {
 		line = appendBytes(appendKey(line, `"bytes":`), r.Origin.Bytes)
 	}

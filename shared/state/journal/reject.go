@@ -30,7 +30,7 @@ type Reject struct {
 func (r Reject) Common() Reject {
 	r.Line, r.Column, r.Reason, r.MissingParent, r.Value, r.Text = 0, "", "", false, "", ""
 	o := &r.Origin
-	o.Ordinal, o.Start, o.Part, o.Bytes, o.Fields, o.DecimalComma = 0, 0, 0, nil, nil, false
+	o.Ordinal, o.Start, o.Part, o.Bytes, o.Fields, o.DecimalComma, o.Folders = 0, 0, 0, nil, nil, false, ""
 	return r
 }
 

@@ -37,14 +37,14 @@ func (r *Reject) Withhold(erased erasure.Filter, owner Owner) bool {
 	if erased == nil {
 		return false
 	}
-	texts := [][]byte{[]byte(r.Text), []byte(r.Value), r.Origin.Bytes}
+	texts := [][]byte{[]byte(r.Text), []byte(r.Value), r.Origin.Bytes, []byte(r.Origin.Folders)}
 	for _, field := range r.Origin.Fields {
 		texts = append(texts, field.Text)
 	}
 	if !slices.ContainsFunc(texts, func(text []byte) bool { return erased.Mentions(text, r.Origin.Arrival, owner == SomeoneElse) }) {
 		return false
 	}
-	r.Text, r.Value, r.Origin.Bytes, r.Origin.Fields = "", "", nil, nil
+	r.Text, r.Value, r.Origin.Bytes, r.Origin.Fields, r.Origin.Folders = "", "", nil, nil, ""
 	return true
 }
 
