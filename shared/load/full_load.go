@@ -158,6 +158,7 @@ func (a *attempt) rankFolder(ctx context.Context, folder string, announced []*fi
 	}
 	if latest.Rank != known.Rank {
 		latest.Open, a.fullLoads.noticed = a.heedsFloors(), append(a.fullLoads.noticed, folder)
+		a.reportReload(folder)
 	}
 	a.fullLoads.byFolder[folder] = latest
 	for _, f := range announced {
@@ -298,14 +299,17 @@ func (a *attempt) summarizeFullLoads(sum *summary) {
 		sum.resolved = append(sum.resolved, journal.Resolution{Batch: before.Question, File: before.QuestionFile, WholeFile: true})
 	}
 	sum.alerts = append(sum.alerts, a.fullLoads.alerts...)
-	for _, folder := range a.fullLoads.noticed {
-		consequence := "the keys that it lacks are deleted once all its parts have loaded, and a later change file has come"
-		switch {
-		case a.table.Mode == config.Append:
-			consequence = "its rows are added beside the earlier ones"
-		case !a.heedsFloors():
-			consequence = "the keys that it lacks are not deleted, as the table has a `version` of its own"
-		}
-		sum.alerts = append(sum.alerts, fmt.Sprintf("DMS has reloaded %s: %s", folder, consequence))
+}
+
+// reportReload raises an alert only if the table won't end as the reload has it.
+func (a *attempt) reportReload(folder string) {
+	reloaded := fmt.Sprintf("DMS has reloaded %s: ", folder)
+	switch {
+	case a.table.Mode == config.Append:
+		a.fullLoads.alerts = append(a.fullLoads.alerts, reloaded+"its rows are added beside the earlier ones")
+	case !a.heedsFloors():
+		a.fullLoads.alerts = append(a.fullLoads.alerts, reloaded+"the keys that it lacks are not deleted, as the table has a `version` of its own")
+	default:
+		a.batch.Changes = append(slices.Clip(a.batch.Changes), reloaded+"the keys that it lacks are deleted once all its parts have loaded, and a later change file has come")
 	}
 }

@@ -2,6 +2,8 @@ package load
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/penstock/penstock/shared/config"
@@ -16,10 +18,16 @@ import (
 // new key's create may come in any order, and the table keeps nothing of a deleted row. So a batch that bears on
 // such a move reads the table's latest files again, and writes anew the creates whose values it may have changed.
 
-// The most that a batch reads again.
-const (
-	maxRecalledFiles = 500
-	maxRecalledBytes = 64 << 20
+// reach is the most that a batch reads again.
+type reach struct {
+	files int
+	bytes int64
+}
+
+var (
+	latestFiles = reach{files: 500, bytes: 64 << 20}
+	// allFiles is for a shadow, which must get right what the live table couldn't.
+	allFiles = reach{files: math.MaxInt32, bytes: math.MaxInt64}
 )
 
 // recalled is a file that an earlier batch has loaded.
@@ -57,30 +65,32 @@ func (a *attempt) traceMoves(ctx context.Context) (again bool, _ error) {
 	if stager.Inherited != nil || !a.staged.batch.BearsOnMoves() {
 		return false, nil
 	}
-	earlier, isAll, err := a.recall(ctx)
+	t, err := a.trace(ctx, latestFiles)
+	if err == nil && t.mayMissMoves() && !t.isAll && a.loader.Precedent != nil {
+		t, err = a.trace(ctx, allFiles)
+	}
 	if err != nil {
 		return false, err
 	}
-	wide, inherited, err := a.stageWith(ctx, earlier)
-	if err != nil {
-		return false, err
+	if t.mayMissMoves() {
+		a.batch.Alerts = append(slices.Clip(a.batch.Alerts), fmt.Sprintf("some changes came after a later change of key whose file is out of reach, "+
+			"so a row that got a new key may have stale TOAST values: run `penstock rebuild %s`", shellWord(a.batch.Table)))
 	}
-	own, lowest := len(stager.Sources), stage.Lowest(a.staged.batch.Files)
 	// A value from before the files at hand may have been overwritten in one that isn't at hand.
-	mayRewrite := isAll || stage.Lowest(wide.Files[own:]) <= lowest
-	for _, target := range wide.Targets {
+	mayRewrite := t.isAll || stage.Lowest(t.wide.Files[t.own:]) <= t.lowest
+	for _, target := range t.wide.Targets {
 		for _, move := range target.Moves {
 			switch {
-			case len(inherited[target.Found.Name.String()][move.Position]) == 0:
-			case move.Source < own:
+			case len(t.inherited[target.Found.Name.String()][move.Position]) == 0:
+			case move.Source < t.own:
 				again = true
-			case mayRewrite && move.Position >= lowest:
-				earlier[move.Source-own].pick(move.Ordinal)
+			case mayRewrite && move.Position >= t.lowest:
+				t.earlier[move.Source-t.own].pick(move.Ordinal)
 			}
 		}
 	}
-	stager.Inherited = inherited
-	for _, r := range earlier {
+	stager.Inherited = t.inherited
+	for _, r := range t.earlier {
 		if r.creates != nil && r.file.digest == r.digest {
 			a.chosen.pieces, stager.Sources, again = append(a.chosen.pieces, r), append(stager.Sources, r), true
 		}
@@ -95,13 +105,44 @@ func (r *recalled) pick(ordinal int64) {
 	r.creates[ordinal] = true
 }
 
+// trace is what a batch's files show of the moves, together with some earlier files.
+type trace struct {
+	// earlier are the newest first, and isAll says that no others have been loaded.
+	earlier []*recalled
+	isAll   bool
+	// wide has the batch's own files, and then the earlier. lowest is the lowest position in its own.
+	wide      *stage.Batch
+	own       int
+	lowest    string
+	inherited map[string]stage.Inherited
+}
+
+func (a *attempt) trace(ctx context.Context, most reach) (_ *trace, err error) {
+	t := &trace{own: len(a.staged.stager.Sources), lowest: stage.Lowest(a.staged.batch.Files)}
+	if t.earlier, t.isAll, err = a.recall(ctx, most); err != nil {
+		return nil, err
+	}
+	t.wide, t.inherited, err = a.stageWith(ctx, t.earlier)
+	return t, err
+}
+
+// mayMissMoves says that the batch has a change from before a loaded move, which may be in none of the files at hand.
+func (t *trace) mayMissMoves() bool {
+	reachesBack := t.isAll || len(t.earlier) > 0 && stage.Lowest(t.wide.Files[len(t.wide.Files)-1:]) <= t.lowest
+	return slices.ContainsFunc(t.wide.Targets, func(target *stage.Target) bool {
+		latest := target.Found.Memory.Stream.Moved
+		atHand := slices.ContainsFunc(target.Moves, func(move stage.Move) bool { return move.Position == latest })
+		return t.lowest <= latest && (!reachesBack || !atHand)
+	})
+}
+
 // stageWith stages the batch's files followed by earlier ones, only to trace each table's moves.
 func (a *attempt) stageWith(ctx context.Context, earlier []*recalled) (*stage.Batch, map[string]stage.Inherited, error) {
 	tracer, err := a.newStager(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	tracer.Disk = new(scratch.Space)
+	tracer.Disk, tracer.ForTrace = new(scratch.Space), true
 	defer tracer.Disk.Close()
 	for _, r := range earlier {
 		tracer.Sources = append(tracer.Sources, r)
@@ -120,22 +161,23 @@ func (a *attempt) stageWith(ctx context.Context, earlier []*recalled) (*stage.Ba
 }
 
 // recall gives the files that were loaded last, and says whether those are all.
-func (a *attempt) recall(ctx context.Context) (files []*recalled, isAll bool, _ error) {
+func (a *attempt) recall(ctx context.Context, most reach) (files []*recalled, isAll bool, _ error) {
 	if a.table.Mode == config.Replace {
 		return nil, true, nil
 	}
 	const noRequest = "-"
-	latest, err := a.loader.Warehouse.LatestLoads(ctx, a.view, noRequest, maxRecalledFiles)
+	latest, err := a.loader.Warehouse.LatestLoads(ctx, a.view, noRequest, most.files)
 	if err != nil {
 		return nil, false, err
 	}
 	var urls []string
 	var size int64
+	listed := map[string]bool{}
 	for _, entry := range latest {
 		size += entry.Size
 		counts := entry.Read > 0 && entry.Number >= a.view.Table().Memory.Replaced
-		if counts && size <= maxRecalledBytes && !slices.Contains(urls, entry.URL) {
-			urls = append(urls, entry.URL)
+		if counts && size <= most.bytes && !listed[entry.URL] {
+			urls, listed[entry.URL] = append(urls, entry.URL), true
 		}
 	}
 	entries, err := a.loader.Warehouse.Entries(ctx, a.view, urls)
@@ -149,5 +191,5 @@ func (a *attempt) recall(ctx context.Context) (files []*recalled, isAll bool, _ 
 		}
 		files = append(files, r)
 	}
-	return files, len(latest) < maxRecalledFiles && size <= maxRecalledBytes, err
+	return files, len(latest) < most.files && size <= most.bytes, err
 }

@@ -41,6 +41,9 @@ func (l *Loader) planBatch(ctx context.Context, inspect Inspect, table config.Ta
 	}
 	statements, err := l.Warehouse.Preview(ctx, a.view, a.staged.batch.Jobs(&a.disk), a.batch.ID, sum.entries)
 	script.comment("Under the lock, the columns and the ledger are read again. If they have changed, the batch is staged anew.")
+	if a.staged.batch.Targets[0].Ranked() {
+		script.comment("If a record proves older than its row, more statements may follow the writes, to fill the fields that no newer record has set.")
+	}
 	for _, sql := range statements {
 		script.statement(sql)
 	}

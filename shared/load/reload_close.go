@@ -27,6 +27,8 @@ type obstacle string
 const (
 	// The parts that are missing are on their way, so nothing is reported.
 	missingParts obstacle = "parts"
+	// So is a later change file, or it may well be.
+	changeAwaited obstacle = "change"
 	// Damage must be mended. A person can confirm the others.
 	damaged        obstacle = "damage"
 	noChange       obstacle = "no change"
@@ -35,6 +37,9 @@ const (
 	empty          obstacle = "empty"
 	shrinks        obstacle = "shrinks"
 )
+
+// changePatience is how long after a reload's last part a pipeline waits for a change file, before it asks a person.
+const changePatience = time.Hour
 
 // closing is the part of an attempt that is about closing a table's open reloads.
 type closing struct {
@@ -48,6 +53,8 @@ type closing struct {
 	// part is one that a question can name, and asks says that the batch has one.
 	part string
 	asks bool
+	// waiter, unless empty, is the input that the pipeline is to try again while a change file is awaited.
+	waiter string
 }
 
 func (c *closing) hinder(kind obstacle, format string, arguments ...any) {
@@ -74,6 +81,11 @@ func (l *Loader) loadDMS(ctx context.Context, table config.Table, inputs []pendi
 		return err
 	}
 	closer := &reconciliation{loader: l, table: table, reload: reloadStep{closes: true}}
+	for _, input := range inputs {
+		if l.Requeue != nil && input.URL != "" && !input.Deleted {
+			closer.reload.waiter = input.URL
+		}
+	}
 	err = follow(closer)
 	switch outranked := closer.reload.outranked; {
 	case err != nil || len(outranked) == 0:
@@ -91,13 +103,14 @@ func (l *Loader) loadDMS(ctx context.Context, table config.Table, inputs []pendi
 // reloadStep is what one batch of a DMS table is asked, and what it leaves for the next.
 type reloadStep struct {
 	closes    bool
+	waiter    string
 	due       bool
 	outranked []pending.Input
 }
 
 func (s *reloadStep) begin(a *attempt) {
 	if s.closes {
-		a.closing = &closing{readIn: map[string]int64{}}
+		a.closing = &closing{readIn: map[string]int64{}, waiter: s.waiter}
 	}
 }
 
@@ -126,6 +139,7 @@ func (a *attempt) closeReload(ctx context.Context) error {
 		if progress.Confirmed { // for fewer parts than there are now
 			*progress = catalog.Reloading{Due: true}
 		}
+	case changeAwaited:
 	case "":
 		*progress, memory.FullLoads = catalog.Reloading{}, maps.Clone(memory.FullLoads)
 		for _, folder := range open {
@@ -148,8 +162,11 @@ type reloadFacts struct {
 	// at is the rank of the earliest.
 	at time.Time
 	// folders are all that feed the table.
-	folders     map[string]bool
-	laterChange bool
+	folders map[string]bool
+	// laterChange says that one has been loaded, and listedChange that one is in a folder.
+	laterChange, listedChange bool
+	// lastWritten is when the newest part was.
+	lastWritten time.Time
 	hasRecords  bool
 	unlisted    error
 }
@@ -204,6 +221,12 @@ func (a *attempt) surveyReloads(ctx context.Context, open []string) (facts reloa
 		facts.hasRecords = a.closing.checkParts(folder, d, load) || facts.hasRecords
 		for _, change := range d.changes {
 			later[change.URL] = change.Arrival().After(at)
+			facts.listedChange = facts.listedChange || later[change.URL]
+		}
+		for _, part := range d.parts {
+			if part.Modified.After(facts.lastWritten) {
+				facts.lastWritten = part.Modified
+			}
 		}
 	}
 	if a.closing.obstacle != "" {
@@ -293,6 +316,8 @@ func (a *attempt) seekConsent(ctx context.Context, facts reloadFacts, floor ware
 		c.hinder(unlisted, "it may have more parts: %v", facts.unlisted)
 	case !facts.hasRecords:
 		c.hinder(empty, "it is empty")
+	case !facts.laterChange && (facts.listedChange || a.loader.Requeue != nil && time.Since(facts.lastWritten).Abs() < changePatience):
+		c.hinder(changeAwaited, "no later change file has been loaded")
 	case !facts.laterChange:
 		c.hinder(noChange, "no later change file has come to show that DMS has written all its parts")
 	default:
@@ -315,6 +340,10 @@ func (a *attempt) seekConsent(ctx context.Context, facts reloadFacts, floor ware
 // summarizeClosing gives the batch an entry if it has something to remember, and tells what is in the way.
 func (a *attempt) summarizeClosing(sum *summary) {
 	c, before := a.closing, a.view.Table().Memory.Reloading
+	if c != nil && c.obstacle == changeAwaited && c.waiter != "" {
+		sum.files = append(sum.files, journal.FileOutcome{URL: c.waiter, Status: journal.Waiting,
+			Reason: "it has loaded, but DMS's reload deletes no key until a later change file has come"})
+	}
 	if c == nil || before == a.staged.batch.Targets[0].Memory.Reloading {
 		return
 	}

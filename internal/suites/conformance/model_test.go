@@ -234,16 +234,20 @@ func (m *model) history() (rows []string) {
 			if i+1 < len(versions) {
 				end = fmt.Sprint(versions[i+1])
 			}
-			if values := timelines[key][version]; values != nil {
-				rows = append(rows, fmt.Sprintf("%d|%d|%s|%s", key, version, end, values))
+			state := timelines[key][version]
+			if state.isDeleted {
+				end = fmt.Sprint(version)
+			}
+			if state.values != nil {
+				rows = append(rows, fmt.Sprintf("%d|%d|%s|%s", key, version, end, state.values))
 			}
 		}
 	}
 	return rows
 }
 
-// timeline holds one key's row at each version, or nil for a delete.
-type timeline map[int]row
+// timeline holds one key's row at each version. A delete has no values, unless it is soft and ties a record.
+type timeline map[int]keyState
 
 func (m *model) timelines() map[int]timeline {
 	timelines, states := map[int]timeline{}, map[int]keyState{}
@@ -252,10 +256,13 @@ func (m *model) timelines() map[int]timeline {
 			timelines[c.key] = timeline{}
 		}
 		states[c.key] = m.apply(states[c.key], c)
-		timelines[c.key][c.version] = states[c.key].values
-		if c.isDelete {
-			timelines[c.key][c.version] = nil
+		at := keyState{values: states[c.key].values, isDeleted: c.isDelete}
+		if c.isDelete && m.softDelete {
+			at.values = timelines[c.key][c.version].values
+		} else if c.isDelete {
+			at.values = nil
 		}
+		timelines[c.key][c.version] = at
 	}
 	return timelines
 }

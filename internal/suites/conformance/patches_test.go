@@ -197,3 +197,16 @@ func TestLatePatchesOfAWideTable(t *testing.T) {
 		r.Want("SELECT c1494, c1495, c1496 FROM $.t UNION ALL SELECT c1494, c1495, c1496 FROM $.t_history WHERE v = 3", "3|1|2", "3|1|2")
 	})
 }
+
+func TestHistoryKeepsAVersionThatASoftDeleteTies(t *testing.T) {
+	records := []string{`{"id":1,"v":1,"a":"a1","b":"b1"}`, `{"id":1,"v":2,"a":"a2"}`, `{"id":1,"v":2,"op":"D"}`, `{"id":1,"v":3,"b":"b3"}`}
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table := r.Table("key: id, version: v, history: true, delete_when: {op: D}, soft_delete: gone")
+		for _, batches := range []string{"0123", "01 2 3", "0 12 3", "3 1 2 0", "12 3 0"} {
+			r.Exec("DROP TABLE IF EXISTS $.t", "DROP TABLE IF EXISTS $.t_history")
+			deliverMore(r, table, records, strings.Fields(batches)...)
+			r.Want("SELECT a, b FROM $.t", "a2|b3")
+			r.Want("SELECT a, b, valid_from, valid_to FROM $.t_history ORDER BY v", "a1|b1|1|2", "a2|b1|2|2", "a2|b3|3|NULL")
+		}
+	})
+}

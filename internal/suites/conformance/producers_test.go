@@ -12,6 +12,7 @@ import (
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/state/journal"
+	"github.com/penstock/penstock/shared/state/pending"
 )
 
 const (
@@ -142,6 +143,29 @@ func TestALaterSnapshotOrALowerPositionIsNeverPassedOverInSilence(t *testing.T) 
 	})
 }
 
+func TestAChangeThatMayFollowARestartIsRejectedRatherThanSuperseded(t *testing.T) {
+	events := []string{
+		debeziumEvent("c", `"id":1,"s":"old"`, 0, -1, binlog(2, 900, 0)),
+		debeziumEvent("d", `"id":2`, 0, -1, binlog(2, 950, 0)),
+		debeziumEvent("u", `"id":1,"s":"in doubt"`, 300, -1, binlog(1, 100, 0)),
+		debeziumEvent("c", `"id":2,"s":"in doubt"`, 300, -1, binlog(1, 200, 0)),
+		debeziumEvent("c", `"id":3,"s":"no rival"`, 300, -1, binlog(1, 300, 0)),
+		debeziumEvent("u", `"id":1,"s":"a slow statement"`, 290, -1, binlog(1, 400, 0)),
+	}
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		for _, batches := range [][]string{{"01", "234"}, {"01234"}} {
+			require.Len(t, deliverEvents(r, events, batches...), 1, batches)
+			r.Want("SELECT s FROM $.t ORDER BY id", "old", "no rival")
+		}
+		require.Len(t, r.Rejects(r.Table("envelope: debezium, key: id")), 4)
+		require.Len(t, deliverEvents(r, events, "2", "0"), 1)
+		for _, batches := range [][]string{{"2", "5"}, {"25"}} {
+			require.Empty(t, deliverEvents(r, events, batches...), batches)
+			r.Want("SELECT s FROM $.t", "a slow statement")
+		}
+	})
+}
+
 func TestAnotherSourceTakesOverOrIsAShard(t *testing.T) {
 	events := []string{
 		debeziumEvent("c", `"id":1,"s":"old"`, 0, 0, `"name":"a",`+binlog(9, 900, 0)),
@@ -198,12 +222,66 @@ func TestToastValuesFollowAChangeOfKey(t *testing.T) {
 	})
 }
 
-func TestChildrenThatAChangeOfKeyLosesAreNamed(t *testing.T) {
+func TestChildrenFollowAChangeOfKey(t *testing.T) {
 	at := func(op, row string, lsn int) string { return debeziumEvent(op, row, 0, 0, wal("1", lsn)) }
-	events := []string{at("c", `"id":1,"tags":["a"]`, 10), at("d", `"id":1`, 20), at("c", `"id":2,"tags":[`+unavailable+`]`, 20)}
+	events := []string{
+		at("c", `"id":1,"tags":["a"]`, 10), at("u", `"id":1,"tags":["b","c"]`, 20),
+		at("d", `"id":1`, 30), at("c", `"id":2,"tags":[`+unavailable+`]`, 30),
+	}
 	rig.Each(t, func(t *testing.T, r *rig.Rig) {
-		alerts := deliverMore(r, r.Table("envelope: debezium, key: id, children: {tags: tags}"), events, "0", "12")
-		require.Contains(t, strings.Join(alerts, ""), "gave its tags")
+		table := r.Table("envelope: debezium, key: id, children: {tags: tags}")
+		for batches, alerts := range map[string]int{"0123": 0, "01 23": 0, "0 23 1": 0, "3 2 1 0": 2} {
+			r.Exec("DROP TABLE IF EXISTS $.t_tags", "DROP TABLE IF EXISTS $.t")
+			require.LessOrEqual(t, len(deliverMore(r, table, events, strings.Fields(batches)...)), alerts, batches)
+			r.Want("SELECT * FROM $.t_tags ORDER BY 2", "2|0|b", "2|1|c")
+		}
+	})
+}
+
+func TestAFlattenedObjectFollowsAChangeOfKey(t *testing.T) {
+	at := func(op, row string, lsn int) string { return debeziumEvent(op, row, 0, 0, wal("1", lsn)) }
+	events := []string{
+		at("c", `"id":1,"doc":{"a":"x"},"s":"long"`, 10), at("u", `"id":1,"doc":null,"s":`+unavailable, 20),
+		at("d", `"id":1`, 30), at("c", `"id":2,"doc":`+unavailable+`,"s":`+unavailable, 30),
+	}
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		deliverMore(r, r.Table("envelope: debezium, key: id, flatten: 1"), events, "0123")
+		r.Want("SELECT id, doc_a, s FROM $.t", "2|NULL|long")
+	})
+}
+
+func TestToastValuesFollowAChangeOfKeyInFlattenedEvents(t *testing.T) {
+	events := []string{
+		`{"id":1,"s":"long","__op":"c","__lsn":9}`, `{"id":1,"s":"longer","__op":"u","__lsn":20}`,
+		`{"id":1,"__op":"d","__lsn":300}`, `{"id":2,"s":` + unavailable + `,"__op":"c","__lsn":300}`,
+	}
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("key: id, version: __lsn, delete_when: {__op: d}")
+		for _, batches := range []string{"0123", "01 23", "0 23 1", "3 2 1 0"} {
+			r.Exec("DROP TABLE IF EXISTS $.t")
+			deliverMore(r, table, events, strings.Fields(batches)...)
+			r.Want("SELECT id, s FROM $.t", "2|longer")
+		}
+		r.Exec("DROP TABLE $.t")
+		deliverMore(r, table, events, "01")
+		require.NoError(t, os.Remove(filepath.Join(r.Dir, "01.json")))
+		require.Empty(t, deliverMore(r, table, events, "23"))
+		r.Want("SELECT id, s FROM $.t", "2|longer")
+	})
+}
+
+func TestAChangeThatComesLongAfterAChangeOfKeyRaisesAnAlert(t *testing.T) {
+	at := func(op, row string, lsn int) string { return debeziumEvent(op, row, 0, 0, wal("1", lsn)) }
+	events := []string{at("c", `"id":1,"s":"long"`, 10), at("u", `"id":1,"s":"longer"`, 20), at("d", `"id":1`, 30), at("c", `"id":2,"s":`+unavailable, 30)}
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("envelope: debezium, key: id")
+		require.Empty(t, deliverMore(r, table, events, "0", "23"))
+		var others []pending.Input
+		for n := 100; n < 600; n++ {
+			others = append(others, r.File(fmt.Sprint(n, ".json"), at("c", `"id":9,"s":"other"`, n)))
+		}
+		require.Empty(t, r.Load(table, others...).Alerts)
+		require.Contains(t, strings.Join(deliverMore(r, table, events, "1"), ""), "penstock rebuild")
 	})
 }
 

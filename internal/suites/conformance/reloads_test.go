@@ -83,6 +83,50 @@ func TestAReloadWithNoLaterChangeWaitsForAPerson(t *testing.T) {
 	})
 }
 
+func TestAPipelineGivesAReloadsLaterChangeTimeToCome(t *testing.T) {
+	eachDMS(t, "", func(t *testing.T, d dmsTable) {
+		d.january()
+		loader := d.Loader()
+		loader.Requeue = func(context.Context, string, []pending.Input) error { return nil }
+		load := func(input pending.Input) (alerts, waiting []string) {
+			loaded, err := loader.Load(t.Context(), d.table, []pending.Input{input})
+			require.NoError(t, err)
+			for _, batch := range loaded.All() {
+				alerts = append(alerts, batch.Alerts...)
+				for _, file := range batch.Files {
+					if file.Status == journal.Waiting {
+						waiting = append(waiting, file.URL)
+					}
+				}
+			}
+			return alerts, waiting
+		}
+		written := time.Now().UTC().Add(-10 * time.Minute)
+		part := d.FileAt("LOAD00000001.csv", written, "Op,id,s", "I,1,new")
+		for range 2 {
+			alerts, waiting := load(part)
+			require.Empty(t, alerts)
+			require.Equal(t, []string{part.URL}, waiting)
+		}
+		written = written.Add(5 * time.Minute)
+		for _, input := range []pending.Input{d.FileAt(written.Format("20060102-150405000.csv"), written, "Op,id,s", "I,5,after"), part} {
+			alerts, waiting := load(input)
+			require.Empty(t, append(alerts, waiting...))
+		}
+		d.Want(idAndS, "1|new", "5|after")
+	})
+}
+
+func TestAReloadAsksNothingWhileALaterChangeIsInItsFolder(t *testing.T) {
+	eachDMS(t, "", func(t *testing.T, d dmsTable) {
+		d.january()
+		change := d.file("TIME", "03-01 09:00", "I,5,after")
+		require.Empty(t, d.load(d.file("LOAD00000001.csv", "03-01 08:00", "I,1,march")))
+		require.Empty(t, d.load(change))
+		d.Want(idAndS, "1|march", "5|after")
+	})
+}
+
 func TestAReloadThatIsEmptyOrShrinksTooMuchWaitsForAPerson(t *testing.T) {
 	eachDMS(t, ", snapshot: {max_shrink: 20%}", func(t *testing.T, d dmsTable) {
 		rows := lines(100, func(i int) string { return fmt.Sprintf("I,%d,a", i) })

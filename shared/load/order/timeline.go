@@ -84,7 +84,7 @@ func startsAgain(older, newer catalog.Mark) bool {
 	if newer.Place.Compare(older.Place) >= 0 || older.At == 0 {
 		return false
 	}
-	gap := time.Duration(newer.At-older.At) * time.Millisecond
+	gap := timeBetween(older, newer)
 	switch {
 	case bothCaptured(older, newer):
 		return gap > time.Second && newer.Captured > older.Captured
@@ -96,8 +96,19 @@ func startsAgain(older, newer catalog.Mark) bool {
 
 // mayStartAgain is for two changes that don't say when they were read, and have too little between them for startsAgain.
 func mayStartAgain(older, newer catalog.Mark) bool {
-	gap := time.Duration(newer.At-older.At) * time.Millisecond
-	return !bothCaptured(older, newer) && older.At != 0 && gap > time.Second && newer.Place.Compare(older.Place) < 0
+	side := newer.Place.Compare(older.Place)
+	ranksLower := side < 0 || side == 0 && newer.Snapshot && !older.Snapshot
+	return !bothCaptured(older, newer) && older.At != 0 && ranksLower && timeBetween(older, newer) > time.Second
+}
+
+// mayPredate is mayStartAgain for an older change that comes last. So does any slow statement in a binlog,
+// and therefore more time must lie between the two.
+func mayPredate(older, newer catalog.Mark) bool {
+	return mayStartAgain(older, newer) && timeBetween(older, newer) > time.Minute
+}
+
+func timeBetween(older, newer catalog.Mark) time.Duration {
+	return time.Duration(newer.At-older.At) * time.Millisecond
 }
 
 // isLowerSnapshot says that a snapshot is later than the one that began the era, yet lower. No log that goes on gives that.

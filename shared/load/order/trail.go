@@ -28,6 +28,8 @@ type Path struct {
 	Snapshots, Openings []catalog.Mark
 	// Stretches are the other changes: one stretch, unless the positions start again.
 	Stretches []Stretch
+	// Doubtful is as in Lesson, for the changes within one stretch.
+	Doubtful bool
 }
 
 // Stretch is the lowest and the highest of some changes.
@@ -79,6 +81,7 @@ func addOpening(openings []catalog.Mark, m catalog.Mark) []catalog.Mark {
 func (p *Path) extend(m catalog.Mark) {
 	for i, s := range slices.Backward(p.Stretches) {
 		if !startsAgain(s.Head, m) && !startsAgain(m, s.Head) && !startsAgain(m, s.Foot) || i == maxMarks {
+			p.Doubtful = p.Doubtful || mayStartAgain(s.Head, m)
 			p.Stretches[i] = Stretch{Foot: lower(s.Foot, m), Head: advance(s.Head, m)}
 			return
 		}
@@ -108,6 +111,7 @@ func Learn(stored catalog.Order, trails []Trail) Lesson {
 	for _, trail := range trails {
 		unplaced = max(unplaced, trail.Unplaced)
 		for name, p := range trail.Paths {
+			l.Doubtful = l.Doubtful || p.Doubtful
 			all := cmp.Or(paths[name], &Path{Log: p.Log})
 			all.Snapshots, all.Openings = append(all.Snapshots, p.Snapshots...), append(all.Openings, p.Openings...)
 			all.Stretches, paths[name] = append(all.Stretches, p.Stretches...), all
@@ -240,7 +244,7 @@ func (l *Lesson) follow(t catalog.Timeline, s Stretch) catalog.Timeline {
 	if t.Head == (catalog.Mark{}) {
 		t.Foot = s.Foot
 	} else {
-		l.Doubtful = l.Doubtful || mayStartAgain(t.Head, s.Foot)
+		l.Doubtful = l.Doubtful || mayStartAgain(t.Head, s.Foot) || mayStartAgain(t.Head, s.Head) || mayPredate(s.Head, t.Head)
 		l.Resnapshot = l.Resnapshot || s.Foot.Snapshot && s.Foot.Place.Compare(t.Head.Place) > 0
 	}
 	t.Foot, t.Head = lower(t.Foot, s.Foot), advance(t.Head, s.Head)

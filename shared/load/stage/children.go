@@ -60,6 +60,7 @@ type splitter struct {
 	set, lacked bool
 
 	// The rest is about the current record.
+	pick  record.Pick
 	place Place
 	index int
 	fault *record.Fault
@@ -85,7 +86,11 @@ func (s *splitter) beginFile(w *worker) {
 // splitArrays encodes the elements of all the record's arrays, or says why it is rejected.
 func (w *worker) splitArrays(it *item, place Place) *record.Fault {
 	for i, s := range w.splitters {
-		if fault := s.split(it.Record, it.Picks[i], place); fault != nil {
+		s.pick = it.Picks[i]
+		if it.Moved && !s.pick.Found {
+			s.pick = w.inheritedArray(it, s.array.Path)
+		}
+		if fault := s.split(it.Record, s.pick, place); fault != nil {
 			return fault
 		}
 	}
@@ -247,6 +252,9 @@ func (w *worker) spoolArrays() error {
 		if err := w.writer.Add(s.worker.pass.number, w.sortKey, s.entry); err != nil {
 			return err
 		}
+	}
+	if w.pass.reader.stream.forTrace {
+		w.appendArrays()
 	}
 	return nil
 }

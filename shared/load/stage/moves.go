@@ -1,10 +1,13 @@
 package stage
 
 import (
+	"encoding/hex"
 	"slices"
 	"strings"
 
 	"github.com/penstock/penstock/shared/value/coltype"
+	"github.com/penstock/penstock/shared/value/nested"
+	"github.com/penstock/penstock/shared/value/record"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
 
@@ -29,12 +32,71 @@ type Cell struct {
 	Column string
 	Type   coltype.Type
 	Value  []byte
+	// IsArray says that Column is the path of a child's array, and Value its JSON.
+	IsArray bool
+}
+
+// ranksByLSN says that the version is the log position of flattened events, which then stands in for the order.
+func (l *layout) ranksByLSN() bool {
+	return l.order == nil && len(l.version) > 0 && strings.HasSuffix(strings.ToLower(l.version[len(l.version)-1].Name), "lsn")
+}
+
+// appendLSNOrder spells the version of the record that has just been encoded as an order.
+func appendLSNOrder(order []byte, version []*column, e *encoder) []byte {
+	for _, c := range version {
+		order = appendVersion(order, c.Type, e.value(c))
+	}
+	return append(order, '|')
+}
+
+func appendVersion(order []byte, t coltype.Type, value []byte) []byte {
+	var sortKey [32]byte
+	return hex.AppendEncode(order, coltype.AppendSortKey(sortKey[:0], t, value))
+}
+
+// inheritedArray is the array that a moved row takes from the old key's. It isn't Found if there is none.
+func (w *worker) inheritedArray(it *item, path string) record.Pick {
+	var order []byte
+	switch e := w.encoder; {
+	case len(e.observed) > 0 || e.deferred: // its version may have no type yet, and there will be another pass
+	case w.layout.ranksByLSN():
+		order = appendLSNOrder(nil, w.layout.version, e)
+	case w.layout.ranksByOrder():
+		order = w.arrival.order.Append(nil, it.Record, it.ordinal)
+	}
+	for _, c := range w.pass.reader.stream.inherited[positionOf(string(order))] {
+		switch {
+		case !c.IsArray || c.Column != path:
+		case c.Value == nil:
+			return record.Pick{Found: true}
+		default:
+			return record.Pick{Found: true, Value: record.Value{Kind: record.Nested, Text: c.Value}}
+		}
+	}
+	return record.Pick{}
+}
+
+// firstArray is the place in a row of the first child's array. It is beyond any column's.
+const firstArray = 0xf000
+
+// appendArrays ends the current row with the arrays that its record sets.
+func (w *worker) appendArrays() {
+	e := w.encoder
+	for i, s := range w.splitters {
+		switch elements := nested.Container(s.pick.Value); {
+		case !s.sets:
+		case elements == nil:
+			e.row = appendNull(e.row, firstArray+i)
+		default:
+			e.row, _ = endValue(append(startValue(e.row, firstArray+i), elements...), len(e.row))
+		}
+	}
 }
 
 // noteMove gives the record that has just been encoded its inherited values.
 func (w *worker) noteMove(it *item) {
 	e, move := w.encoder, Move{Source: w.arrival.index, Ordinal: it.ordinal}
-	if w.layout.ranksByOrder() {
+	if w.layout.ranksByOrder() || w.layout.ranksByLSN() {
 		move.Position = positionOf(string(w.order))
 	}
 	cells := w.pass.reader.stream.inherited[move.Position]
@@ -42,14 +104,14 @@ func (w *worker) noteMove(it *item) {
 		if s.stamp == e.stamp || s.own || s.Identity != catalog.NoIdentity {
 			continue
 		}
-		at := slices.IndexFunc(cells, func(c Cell) bool { return c.Column == s.Name && c.Type.String() == s.Type.String() })
+		at := slices.IndexFunc(cells, func(c Cell) bool { return !c.IsArray && c.Column == s.Name && c.Type.String() == s.Type.String() })
 		if at < 0 {
 			move.Lacking = append(move.Lacking, s.Name)
 		} else {
 			e.setCell(s, cells[at].Value)
 		}
 	}
-	for _, s := range w.splitters { // a child's rows are not inherited
+	for _, s := range w.splitters {
 		if !s.sets {
 			move.Lacking = append(move.Lacking, s.array.Path)
 		}

@@ -42,6 +42,8 @@ type Stager struct {
 	Stored Stored
 	// Inherited holds what Trace has found for each table, by its name.
 	Inherited map[string]Inherited
+	// ForTrace says that the rows are only for Trace, so they also hold their children's arrays.
+	ForTrace bool
 	// Reference is the name that a table's orders are spelt against, unless it has one already.
 	Reference string
 	// BeforePass is called before each pass over the sources, under a context that ends with the pass.

@@ -43,6 +43,7 @@ type stream struct {
 	// learnt says that the lesson has taken in the batch's files.
 	learnt    bool
 	inherited Inherited
+	forTrace  bool
 }
 
 func (s *Stager) streamOf(table *catalog.Table) *stream {
@@ -50,7 +51,7 @@ func (s *Stager) streamOf(table *catalog.Table) *stream {
 	if s.streams[name] == nil {
 		stored := table.Memory.Order
 		stored.Reference = cmp.Or(stored.Reference, order.Name(s.Reference, table.NarrowText))
-		s.streams[name] = &stream{stored: stored, lesson: order.Lesson{Order: stored}, inherited: s.Inherited[name]}
+		s.streams[name] = &stream{stored: stored, lesson: order.Lesson{Order: stored}, inherited: s.Inherited[name], forTrace: s.ForTrace}
 	}
 	return s.streams[name]
 }
@@ -111,7 +112,8 @@ func (p *pass) describeStream(target *Target) {
 			"take a snapshot that has one, or check what rewrites the events")
 	}
 	if s.lesson.Doubtful {
-		alert("some changes have a lower position in the source's log than others that were made well before them, and rank below those: " +
+		target.DoubtsPositions = true
+		alert("some changes have a lower position in the source's log than others that were made well before them, and can't replace those: " +
 			"if the positions have started again, drop this table and load only the files from a new snapshot on")
 	}
 	if s.lesson.Resnapshot {
@@ -201,6 +203,9 @@ func (w *worker) noteChange(it *item) {
 	l, e := w.layout, w.encoder
 	if it.Position != nil && l.ranksByOrder() {
 		w.changes.Trail.Add(it.Record)
+	}
+	if l.ranksByLSN() {
+		w.order = appendLSNOrder(w.order[:0], l.version, e)
 	}
 	w.noteLowest()
 	if it.Moved && len(l.key) > 0 {

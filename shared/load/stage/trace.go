@@ -107,19 +107,43 @@ func (t *tracing) appendCells(cells []Cell, row []byte) []Cell {
 		var index int
 		var value []byte
 		index, value, rest = nextValue(rest)
-		column := &t.target.Columns[index]
-		cells = append(cells, Cell{Column: column.Name, Type: column.Type, Value: value})
+		switch {
+		case index >= firstArray:
+			cells = append(cells, Cell{Column: t.target.Table.Children[index-firstArray].Path, Value: value, IsArray: true})
+		case index < len(t.target.Columns): // the others mark flattened objects as null
+			column := &t.target.Columns[index]
+			cells = append(cells, Cell{Column: column.Name, Type: column.Type, Value: value})
+		}
 	}
 	return cells
 }
 
 func cellOf(cells []Cell, column string) Cell {
-	return cells[slices.IndexFunc(cells, func(c Cell) bool { return c.Column == column })]
+	if at := slices.IndexFunc(cells, func(c Cell) bool { return c.Column == column }); at >= 0 {
+		return cells[at]
+	}
+	return Cell{}
+}
+
+// orderOf gives a row's order, or what stands in for it. It is empty if the row has none.
+func (t *tracing) orderOf(cells []Cell) string {
+	if t.target.RanksByOrder() {
+		return string(cellOf(cells, catalog.OrderColumn).Value)
+	}
+	var order []byte
+	for _, name := range t.target.Table.Version {
+		c := cellOf(cells, name)
+		if c.Value == nil {
+			return ""
+		}
+		order = appendVersion(order, c.Type, c.Value)
+	}
+	return string(order) + "|"
 }
 
 // follow takes the current heir's search one record further back. It gives the heir whose search goes on, if any.
 func (t *tracing) follow(current *heir, cells []Cell, isDelete bool) *heir {
-	order := string(cellOf(cells, catalog.OrderColumn).Value)
+	order := t.orderOf(cells)
 	here := t.heirs[positionOf(order)]
 	if !isDelete {
 		t.give(current, cells)
@@ -149,13 +173,17 @@ func (t *tracing) follow(current *heir, cells []Cell, isDelete bool) *heir {
 func (t *tracing) inTable(ctx context.Context, tables Stored, limits coltype.Limits) error {
 	const keysAtOnce = 100
 	found := t.target.Found
-	if _, ok := catalog.Find(found.Columns, catalog.OrderColumn); !ok {
-		return nil
+	var version []catalog.Column
+	for _, name := range t.target.Table.Version {
+		if _, ok := catalog.Find(found.Columns, name); !ok {
+			return nil
+		}
+		version = append(version, t.target.Column(name))
 	}
 	open := slices.DeleteFunc(slices.Collect(maps.Values(t.heirs)), func(h *heir) bool { return h.oldKey == nil || len(h.lacking) == 0 })
 	for some := range slices.Chunk(open, keysAtOnce) {
 		var keys [][]string
-		columns := []catalog.Column{t.target.Column(catalog.OrderColumn)}
+		columns := slices.Clone(version)
 		for _, h := range some {
 			keys = append(keys, h.oldKey)
 		}
@@ -169,8 +197,12 @@ func (t *tracing) inTable(ctx context.Context, tables Stored, limits coltype.Lim
 			return err
 		}
 		for i, row := range rows {
-			if h := some[i]; row != nil && string(row[0]) > h.began && positionOf(string(row[0])) <= h.position {
-				h.stored = encodeStored(columns, row, limits)
+			if row == nil {
+				continue
+			}
+			h, cells := some[i], encodeStored(columns, row, limits)
+			if order := t.orderOf(cells); order > h.began && positionOf(order) <= h.position {
+				h.stored = cells
 			}
 		}
 	}

@@ -202,7 +202,7 @@ func (w *worker) spoolRow(it *item) error {
 		w.order = w.arrival.order.Append(w.order[:0], it.Record, it.ordinal)
 		e.row, _ = endValue(append(startValue(e.row, order.index), w.order...), len(e.row))
 	}
-	if w.layout.table.Envelope != "" || it.Moved {
+	if w.layout.table.Envelope != "" || it.Moved || w.layout.ranksByLSN() {
 		w.noteChange(it)
 	}
 	w.tallyRow(it.Delete)

@@ -16,8 +16,10 @@ const (
 	replacedColumn = catalog.OwnPrefix + "replaced"
 )
 
-// Among events of one version, a remembered delete comes first, then the stored row, then the batch.
+// Among events of one version, a stored row that ended as it began comes first, then a remembered delete,
+// then any other stored row, then the batch.
 const (
+	endedSeq      = "-3"
 	rememberedSeq = "-2"
 	storedSeq     = "-1"
 )
@@ -173,8 +175,12 @@ func (p *Plan) events(records string) string {
 	if p.reworksHistory() {
 		stored, storedHas, has = p.notedVersions(records)+" _h", "_h."+HasColumn, p.stagedFieldsOr("0")+" || '0'"
 	}
+	seq := storedSeq
+	if p.outlivesDeletes() {
+		seq = fmt.Sprintf("CASE WHEN _h.%s = _h.%s THEN %s ELSE %s END", catalog.ValidTo, catalog.ValidFrom, endedSeq, storedSeq)
+	}
 	parts := []string{
-		part("_h", catalog.Names(p.versioned()), "_h."+catalog.ValidFrom, storedSeq, "FALSE", storedHas, stored),
+		part("_h", catalog.Names(p.versioned()), "_h."+catalog.ValidFrom, seq, "FALSE", storedHas, stored),
 		part("_s", p.CarriedNames(), p.validFrom("_s"), catalog.Of("_s", SeqColumn), isDelete, has, records+" _s"),
 	}
 	if p.Remembers() {
@@ -192,19 +198,32 @@ func (p *Plan) events(records string) string {
 func (p *Plan) intervals(records string) string {
 	key := catalog.List("_s", p.Table.Key)
 	window := fmt.Sprintf("PARTITION BY %s ORDER BY %s, %s", key, strings.Join(suffixed("_s", p.Table.Version, " NULLS FIRST"), ", "), catalog.Of("_s", SeqColumn))
-	var replaced []string
-	for _, name := range p.Table.Version {
-		replaced = append(replaced, fmt.Sprintf("LEAD(%[1]s) OVER (%[2]s) = %[1]s", catalog.Of("_s", name), window))
-	}
 	life := ""
 	if p.hasLives() {
-		life = fmt.Sprintf("\n  SUM(CASE WHEN _s.%s THEN 1 ELSE 0 END) OVER (%s %s) AS %s,", DeleteColumn, window, Running, lifeColumn)
+		life = fmt.Sprintf(",\n  SUM(CASE WHEN _s.%s THEN 1 ELSE 0 END) OVER (%s %s) AS %s", DeleteColumn, window, Running, lifeColumn)
 	}
-	from := nest(fmt.Sprintf("SELECT _s.*, ROW_NUMBER() OVER (%s) AS %s,%s\n  COALESCE(%s, FALSE) AS %s\nFROM %s _s",
-		window, placeColumn, life, strings.Join(replaced, " AND "), replacedColumn, p.events(records)))
+	from := nest(fmt.Sprintf("SELECT _s.*, ROW_NUMBER() OVER (%s) AS %s%s\nFROM %s _s", window, placeColumn, life, p.events(records)))
+	from = nest(fmt.Sprintf("SELECT _s.*, %s AS %s\nFROM %s _s", p.isReplaced(), replacedColumn, from))
 	from = nest(fmt.Sprintf("SELECT _s.*, LEAD(_s.%s) OVER (%s) AS %s\nFROM %s _s%s",
 		catalog.ValidFrom, window, catalog.ValidTo, p.carryForward(from), Where("NOT _s."+replacedColumn)))
 	return p.withComputed(p.withDefaults(from))
+}
+
+// isReplaced is the condition that a later event has the version of the event _s. A soft delete replaces
+// no record, as the key's next version may need that record's values.
+func (p *Plan) isReplaced() string {
+	tiesNext := func(partition ...string) string {
+		var terms []string
+		for _, name := range p.Table.Version {
+			terms = append(terms, fmt.Sprintf("LEAD(%[1]s) OVER (PARTITION BY %[2]s ORDER BY %[3]s) = %[1]s",
+				catalog.Of("_s", name), catalog.List("_s", slices.Concat(p.Table.Key, partition)), placeColumn))
+		}
+		return "COALESCE(" + strings.Join(terms, " AND ") + ", FALSE)"
+	}
+	if !p.outlivesDeletes() {
+		return tiesNext()
+	}
+	return fmt.Sprintf("CASE WHEN _s.%s THEN %s ELSE %s END", DeleteColumn, tiesNext(), tiesNext(DeleteColumn))
 }
 
 func (p *Plan) carryForward(from string) string {

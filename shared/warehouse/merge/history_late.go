@@ -51,7 +51,7 @@ func (p *Plan) notedVersions(records string) string {
 		fieldsColumn, catalog.ValidFrom, sinceColumn, p.everyField("1"), p.notedFields())
 	rows := nest(fmt.Sprintf("SELECT _h.*, %s AS %s\nFROM %s _h\nJOIN %s _s ON %s\nLEFT JOIN %s _n ON %s%s",
 		has, HasColumn, p.history(), p.earliest(records), p.matches("_h"), p.Patches(), p.sameRank("_n", "_h"), Where(p.touched("_h"))))
-	selected := catalog.ValidFrom + ", " + HasColumn
+	selected := catalog.ValidFrom + ", " + catalog.ValidTo + ", " + HasColumn
 	for _, column := range p.versioned() {
 		value := catalog.Quote(column.Name)
 		if group := p.historyGroup(column); group != Everywhere {

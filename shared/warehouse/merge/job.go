@@ -51,6 +51,8 @@ type Layout struct {
 	ScopeColumns []string
 	// Floors are a change stream's, lowest first. They are given only if the batch raises one, or has a record below one.
 	Floors []string
+	// DoubtsPositions says that the positions in the source's log may have started again, though too little shows it.
+	DoubtsPositions bool
 	// Parent is nil unless the table is a child.
 	Parent *Parent
 	// Memory is Found.Memory, with what this batch has learnt.
@@ -189,7 +191,7 @@ func (l *Layout) SharesStaged() bool {
 
 // NeedsAll says whether the warehouse must see even the records that a later one supersedes.
 func (l *Layout) NeedsAll() bool {
-	return len(l.Table.Checks) > 0 || l.Table.History || l.Table.RowNumber != "" || l.YieldsTies()
+	return len(l.Table.Checks) > 0 || l.Table.History || l.Table.RowNumber != "" || l.YieldsTies() || l.DoubtsPositions
 }
 
 // YieldsTies says whether some records must give way to a stored row of their own version. With the

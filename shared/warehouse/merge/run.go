@@ -40,8 +40,18 @@ func ParseSeq(text string) Seq {
 	return Seq(seq)
 }
 
-// RunChecks refuses the staged records that fail one of the user's checks, takes them out, and counts them.
+// RunChecks refuses the staged records that fail one of the user's checks, or whose rank is in doubt.
+// It takes them out, and counts them.
 func (r *Run) RunChecks(ctx context.Context) (int64, error) {
+	failed, err := r.refuseFailing(ctx)
+	if err != nil {
+		return 0, err
+	}
+	doubtful, err := r.refuseDoubtful(ctx)
+	return failed + doubtful, err
+}
+
+func (r *Run) refuseFailing(ctx context.Context) (int64, error) {
 	tests := r.Checks()
 	if len(tests) == 0 {
 		return 0, nil
