@@ -19,7 +19,23 @@ import (
 
 func inodeOf(stamp string) uint64 { return source.ParseStamp(stamp).Inode }
 
-// findLookalikes asks the ledger about the other names that the files may have had.
+// readLedger reads the files' entries. The same statement brings their lookalikes, as far as their announcements tell them.
+func (s *selection) readLedger(ctx context.Context, w *warehouse.Warehouse, view *warehouse.View) (err error) {
+	if s.urls != nil {
+		s.likeness = likenessOf(s.files)
+		s.likeness.URLs = append(s.likeness.URLs, s.urls...)
+	}
+	s.lookalikes, err = w.Lookalikes(ctx, view, s.likeness)
+	s.entries = warehouse.Entries{}
+	for _, url := range s.urls {
+		if entries, known := s.lookalikes[url]; known {
+			s.entries[url] = slices.Clone(entries)
+		}
+	}
+	return err
+}
+
+// findLookalikes asks the ledger about the other names that the files may have had, unless readLedger has.
 func (s *selection) findLookalikes(ctx context.Context, w *warehouse.Warehouse, view *warehouse.View, files []*file) (err error) {
 	deadline := time.Now().Add(patience)
 	err = cmp.Or(parallel.Each(probes, files, func(_ int, f *file) error {
@@ -35,19 +51,26 @@ func (s *selection) findLookalikes(ctx context.Context, w *warehouse.Warehouse, 
 	if err != nil || s.urls == nil {
 		return err
 	}
+	if wanted := likenessOf(files); !s.likeness.Covers(wanted) {
+		s.likeness = wanted
+		s.lookalikes, err = w.Lookalikes(ctx, view, wanted)
+	}
+	return err
+}
+
+func likenessOf(files []*file) (like warehouse.Likeness) {
 	for _, f := range files {
-		s.likeness.Inodes = append(s.likeness.Inodes, inodeOf(f.looked.Stamp), inodeOf(f.announced.Stamp))
+		like.Inodes = append(like.Inodes, inodeOf(f.looked.Stamp), inodeOf(f.announced.Stamp))
 		for _, e := range f.past {
-			s.likeness.Inodes = append(s.likeness.Inodes, inodeOf(e.Stamp))
+			like.Inodes = append(like.Inodes, inodeOf(e.Stamp))
 		}
 		if source.FirehoseName(f.url) != "" {
-			s.likeness.Endings = append(s.likeness.Endings, f.url)
+			like.Endings = append(like.Endings, f.url)
 		} else {
-			s.likeness.URLs = append(s.likeness.URLs, source.EarlierNames(f.url)...)
+			like.URLs = append(like.URLs, source.EarlierNames(f.url)...)
 		}
 	}
-	s.lookalikes, err = w.Lookalikes(ctx, view, s.likeness)
-	return err
+	return like
 }
 
 // checkLookalikes fails if another loader has had one of the files meanwhile, under another name.

@@ -85,7 +85,7 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 	if a.table.Mode == config.Replace { // which reads every file, whatever the ledger has
 		s.urls = nil
 	}
-	if s.entries, err = a.loader.Warehouse.Entries(ctx, a.view, s.urls); err != nil {
+	if err := s.readLedger(ctx, a.loader.Warehouse, a.view); err != nil {
 		return nil, err
 	}
 	var unknown []*file

@@ -29,6 +29,19 @@ type Likeness struct {
 	Endings, URLs []string
 }
 
+// Covers says whether a likeness asks for all that another does.
+func (l Likeness) Covers(other Likeness) bool {
+	return hasAll(append(slices.Clip(l.Inodes), 0), other.Inodes) && hasAll(l.Endings, other.Endings) && hasAll(l.URLs, other.URLs)
+}
+
+func hasAll[T comparable](all, some []T) bool {
+	has := map[T]bool{}
+	for _, value := range all {
+		has[value] = true
+	}
+	return !slices.ContainsFunc(some, func(value T) bool { return !has[value] })
+}
+
 // Lookalikes reads the entries that may be about the same files. Only the caller can tell which are.
 func (w *Warehouse) Lookalikes(ctx context.Context, view *View, like Likeness) (Entries, error) {
 	if err := w.learnLetters(ctx, slices.Concat(like.Endings, like.URLs)...); err != nil {
@@ -49,6 +62,9 @@ func (w *Warehouse) Lookalikes(ctx context.Context, view *View, like Likeness) (
 	}
 	conditions := slices.Concat(w.isAmong(mayHaveInode+" AND "+inodeOfEntry, inodes), w.isAmong(mayHaveEnding+" AND "+endingOfEntry, endings),
 		w.isAmong("url", urls))
+	if either := strings.Join(conditions, " OR "); either != "" && len(either) <= statementBytes {
+		conditions = []string{either}
+	}
 	return w.entriesWhere(ctx, view, conditions)
 }
 

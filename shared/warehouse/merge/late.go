@@ -24,7 +24,9 @@ func (p *Plan) createSeqs(name string, more ...catalog.Column) []string {
 }
 
 func (p *Plan) pickLate() Step {
-	query := p.outranked(p.Staging(), p.Remembers() && !p.outlivesDeletes())
+	// Most rows are older than the whole batch, and this keeps them out of the join.
+	recent := fmt.Sprintf("_t.%[1]s >= (SELECT %[1]s FROM %[2]s ORDER BY 1 LIMIT 1)", catalog.Quote(p.Table.Version[0]), p.Staging())
+	query := p.outranked(p.Staging(), p.Remembers() && !p.outlivesDeletes(), recent)
 	return Step{Kind: PickLate, Statements: append(p.createSeqs(p.Late()), "INSERT INTO "+p.Late()+"\n"+query), Creates: p.Late()}
 }
 
@@ -38,6 +40,14 @@ func among(table string) string {
 }
 
 func (p *Plan) isLate() string { return among(p.Late()) }
+
+// notLate is empty if no record is late, which saves a join.
+func (p *Plan) notLate() string {
+	if p.LateCount == 0 {
+		return ""
+	}
+	return "NOT " + p.isLate()
+}
 
 // lateOf is a subquery for the late ones among some staged records.
 func (p *Plan) lateOf(records string) string {

@@ -248,7 +248,7 @@ func (p *Plan) notesAfter() []Step {
 	}
 	if p.Notes {
 		conditions := []string{p.notHardDelete()}
-		if !p.Table.History {
+		if !p.Table.History && p.LateCount > 0 {
 			conditions = append(conditions, p.notedAtOnce())
 		}
 		statements = append(statements, p.note("_s", p.stagedFields(), p.needingNotes(), conditions...))

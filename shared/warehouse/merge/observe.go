@@ -11,9 +11,10 @@ import (
 // Stale is a query for the Seq of each record that something in the table, or a remembered delete, outranks.
 func (p *Plan) Stale(from string) string { return p.outranked(from, p.deletesOutrank()) }
 
-func (p *Plan) outranked(from string, byDeletes bool) string {
+// outranked may be told conditions that any outranking row, _t, is sure to meet.
+func (p *Plan) outranked(from string, byDeletes bool, ofRow ...string) string {
 	selected := fmt.Sprintf("SELECT _s.%s FROM %s _s", SeqColumn, from)
-	outranked, notOutranked := []string{p.hasRow(p.outranks("_t"))}, p.noNewerRow()
+	outranked, notOutranked := []string{p.hasRow(append(ofRow, p.outranks("_t"))...)}, p.noNewerRow()
 	switch {
 	case !p.updates():
 		outranked, notOutranked = []string{p.NotDelete("_s"), p.hasRow()}, p.noRow()

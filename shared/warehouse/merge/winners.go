@@ -116,7 +116,7 @@ func (p *Plan) effective(applied bool) []string {
 			return []string{p.noRow()}
 		}
 	case p.Notes && !applied && p.Table.SoftDelete == "":
-		return []string{"NOT " + p.isLate()}
+		return []string{p.notLate()}
 	case p.Groups > 0 || p.SharesStaged():
 		return []string{p.noNewerRow(), p.noNewerDelete()}
 	}
