@@ -447,6 +447,10 @@ func TestAReloadClosesOnlyOnceItsLastSliceIsLoaded(t *testing.T) {
 		d.Want("SELECT count(*) FROM $.t", "400")
 		s.all(left...)
 		d.Want("SELECT s, count(*) FROM $.t GROUP BY 1 ORDER BY 1", "after|1", "january|1", "march|388")
-		require.Equal(t, 1, strings.Count(s.alerts(), "DMS has reloaded"))
+		var changes []string
+		for _, b := range s.batches {
+			changes = append(changes, b.Changes...)
+		}
+		require.Equal(t, 1, strings.Count(strings.Join(changes, "\n"), "DMS has reloaded"))
 	})
 }
