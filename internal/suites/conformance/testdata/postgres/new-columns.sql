@@ -57,7 +57,7 @@ FROM penstock_staging _s GROUP BY _s."id" HAVING COUNT(*) > 1;
 CREATE TEMP TABLE penstock_late ("_penstock_seq" bigint) ON COMMIT DROP;
 INSERT INTO penstock_late
 SELECT _s._penstock_seq FROM penstock_staging _s
-WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."v" > _s."v");
+WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."v" >= (SELECT "v" FROM penstock_staging ORDER BY 1 LIMIT 1) AND _t."v" > _s."v");
 SET LOCAL enable_hashjoin = off;
 SET LOCAL enable_mergejoin = off;
 UPDATE "test"."t" AS _t
@@ -82,8 +82,7 @@ UNION ALL
 SELECT * FROM penstock_staging _s
 WHERE NOT COALESCE((TRUE), FALSE)
   AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id" AND _o._penstock_partial = 1)
-) _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq);
+) _s;
 SET CONSTRAINTS ALL IMMEDIATE;
 SET LOCAL lock_timeout TO DEFAULT;
 SELECT to_regclass('"test"."t"')::oid, to_regclass('"test"."t_history"')::oid, to_regclass('"penstock"."t_59053f4e81f9_deleted"')::oid, to_regclass('"penstock"."t_59053f4e81f9_state"')::oid, to_regnamespace('"test"')::oid, to_regclass('"penstock"."t_59053f4e81f9_patches"')::oid;

@@ -46,7 +46,7 @@ FROM penstock_staging _s GROUP BY _s."id" HAVING COUNT(*) > 1;
 CREATE TEMP TABLE penstock_late ("_penstock_seq" bigint) DISTSTYLE EVEN;
 INSERT INTO penstock_late
 SELECT _s._penstock_seq FROM penstock_staging _s
-WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '2' AND _t."v" > _s."v")
+WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '2' AND _t."v" >= (SELECT "v" FROM penstock_staging ORDER BY 1 LIMIT 1) AND _t."v" > _s."v")
 UNION ALL
 SELECT _s._penstock_seq FROM penstock_staging _s
 WHERE NOT EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '2' AND _t."v" > _s."v")
@@ -55,8 +55,7 @@ CREATE TEMP TABLE penstock_winners ("id" bigint, "v" bigint, "x" varchar(256), "
 INSERT INTO penstock_winners ("id", "v", "x", "n", "_penstock_seq", "_penstock_delete", "_penstock_has")
 SELECT _s."id", _s."v", _s."x", _s."n", _s."_penstock_seq", _s."_penstock_delete", _s."_penstock_has"
 FROM penstock_staging _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq)
-  AND NOT EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
+WHERE NOT EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
 UNION ALL
 SELECT "id", "v", "x", "n", "_penstock_seq", "_penstock_delete", "_penstock_has"
 FROM (
@@ -76,8 +75,7 @@ FROM (
 SELECT _s.*, SUM(CASE WHEN _s."_penstock_delete" THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."v" DESC, _s."_penstock_seq" DESC
   ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS _penstock_later
 FROM penstock_staging _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq)
-  AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
+WHERE EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
 ) _s
 WHERE _penstock_later IS NULL OR _penstock_later = 0
 ) _s
@@ -145,9 +143,10 @@ SELECT valid_from,
   CASE WHEN MAX(CASE WHEN "x" IS NOT NULL THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) = MAX(CASE WHEN SUBSTRING("_penstock_has", 1, 1) = '1' THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) THEN LAST_VALUE("x" IGNORE NULLS) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) END AS "x",
   CASE WHEN MAX(CASE WHEN "n" IS NOT NULL THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) = MAX(CASE WHEN SUBSTRING("_penstock_has", 2, 1) = '1' THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) THEN LAST_VALUE("n" IGNORE NULLS) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) END AS "n"
 FROM (
+SELECT _s.*, COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."v", FALSE) AS _penstock_replaced
+FROM (
 SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life,
-  COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") = _s."v", FALSE) AS _penstock_replaced
+  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life
 FROM (
 SELECT _h."id", _h."v", _h."x", _h."n",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('111' AS varchar(3)) AS _penstock_has
@@ -164,6 +163,7 @@ SELECT _d."id", _d."v", CAST(NULL AS varchar(256)) AS "x", CAST(NULL AS bigint) 
 FROM "penstock"."t_59053f4e81f9_deleted" _d, (SELECT _s."id", MIN(_s."v") AS _penstock_since FROM penstock_staging _s GROUP BY _s."id") _s
 WHERE _d."id" = _s."id" AND _d."id" BETWEEN '1' AND '2'
   AND _d."v" >= _s._penstock_since
+) _s
 ) _s
 ) _s
 ) _s

@@ -51,7 +51,7 @@ FROM penstock_staging _s GROUP BY _s."id" HAVING COUNT(*) > 1;
 CREATE TEMP TABLE penstock_late ("_penstock_seq" bigint) DISTSTYLE EVEN;
 INSERT INTO penstock_late
 SELECT _s._penstock_seq FROM penstock_staging _s
-WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '1' AND _t."v" > _s."v");
+WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '1' AND _t."v" >= (SELECT "v" FROM penstock_staging ORDER BY 1 LIMIT 1) AND _t."v" > _s."v");
 UPDATE "test"."t" AS _t
 SET "v" = _s."v",
   "n" = _s."n",
@@ -72,8 +72,7 @@ UNION ALL
 SELECT * FROM penstock_staging _s
 WHERE NOT COALESCE((TRUE), FALSE)
   AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id" AND _o._penstock_partial = 1)
-) _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq);
+) _s;
 SELECT n.nspname, c.relname, c.oid, c.relkind, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod),
   a.attnotnull, pg_get_expr(d.adbin, d.adrelid), a.attisdistkey, a.attsortkeyord, i.indkey
 FROM pg_namespace n

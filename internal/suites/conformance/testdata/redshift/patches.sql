@@ -41,7 +41,7 @@ FROM penstock_staging _s GROUP BY _s."id" HAVING COUNT(*) > 1;
 CREATE TEMP TABLE penstock_late ("_penstock_seq" bigint) DISTSTYLE EVEN;
 INSERT INTO penstock_late
 SELECT _s._penstock_seq FROM penstock_staging _s
-WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '2' AND _t."v" > _s."v")
+WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '2' AND _t."v" >= (SELECT "v" FROM penstock_staging ORDER BY 1 LIMIT 1) AND _t."v" > _s."v")
 UNION ALL
 SELECT _s._penstock_seq FROM penstock_staging _s
 WHERE NOT EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '2' AND _t."v" > _s."v")
@@ -50,8 +50,7 @@ CREATE TEMP TABLE penstock_winners ("id" bigint, "v" bigint, "x" varchar(256), "
 INSERT INTO penstock_winners ("id", "v", "x", "n", "_penstock_seq", "_penstock_delete", "_penstock_has")
 SELECT _s."id", _s."v", _s."x", _s."n", _s."_penstock_seq", _s."_penstock_delete", _s."_penstock_has"
 FROM penstock_staging _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq)
-  AND NOT EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
+WHERE NOT EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
 UNION ALL
 SELECT "id", "v", "x", "n", "_penstock_seq", "_penstock_delete", "_penstock_has"
 FROM (
@@ -71,8 +70,7 @@ FROM (
 SELECT _s.*, SUM(CASE WHEN _s."_penstock_delete" THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."v" DESC, _s."_penstock_seq" DESC
   ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS _penstock_later
 FROM penstock_staging _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq)
-  AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
+WHERE EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
 ) _s
 WHERE _penstock_later IS NULL OR _penstock_later = 0
 ) _s
@@ -117,8 +115,7 @@ SELECT * FROM penstock_staging _s
 WHERE NOT COALESCE(NOT _s."_penstock_delete" AND (_s."_penstock_has" LIKE '%0%'), FALSE)
   AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id" AND _o._penstock_partial = 1)
 ) _s
-WHERE NOT _s."_penstock_delete"
-  AND NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq);
+WHERE NOT _s."_penstock_delete";
 INSERT INTO "penstock"."t_59053f4e81f9_deleted" ("id", "v")
 SELECT _s."id", _s."v"
 FROM penstock_staging _s

@@ -46,9 +46,10 @@ SELECT valid_from,
   CASE WHEN MAX(CASE WHEN "p" IS NOT NULL THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) = MAX(CASE WHEN SUBSTRING("_penstock_has", 3, 1) = '1' THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) THEN LAST_VALUE("p" IGNORE NULLS) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) END AS "p",
   "_penstock_order"
 FROM (
+SELECT _s.*, COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."_penstock_order", FALSE) AS _penstock_replaced
+FROM (
 SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life,
-  COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") = _s."_penstock_order", FALSE) AS _penstock_replaced
+  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life
 FROM (
 SELECT _h."id", _h."v", _h."x", _h."y", _h."o", _h."p", _h."_penstock_order",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('111' AS varchar(3)) AS _penstock_has
@@ -70,6 +71,7 @@ FROM "penstock"."t_59053f4e81f9_deleted" _d, (SELECT _s."id", MIN(CASE WHEN _s."
 WHERE _d."id" = _s."id" AND _d."id" BETWEEN '1' AND '3'
   AND CASE WHEN _d."_penstock_order" < '2' THEN CAST(SPLIT_PART(_d."_penstock_order", '|', 2) || '+00' AS timestamptz)
   ELSE CAST('1970-01-01 00:00:00+00' AS timestamptz) + CAST(REPLACE(SUBSTRING(SPLIT_PART(_d."_penstock_order", '|', 2), 1, 16), 'z', '0') AS bigint) * INTERVAL '0.000001 seconds' END >= _s._penstock_since
+) _s
 ) _s
 ) _s
 ) _s
@@ -96,9 +98,10 @@ SELECT _s."id" AS "id", _s."v" AS "v", _s."x" AS "x", _s."y" AS "y", _s."o" AS "
 FROM (
 SELECT _s.*, LEAD(_s.valid_from) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") AS valid_to
 FROM (
+SELECT _s.*, COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."_penstock_order", FALSE) AS _penstock_replaced
+FROM (
 SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life,
-  COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") = _s."_penstock_order", FALSE) AS _penstock_replaced
+  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life
 FROM (
 SELECT _h."id", _h."v", _h."x", _h."y", _h."o", _h."p", _h."_penstock_order",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('1' AS varchar(1)) AS _penstock_has
@@ -120,6 +123,7 @@ FROM "penstock"."t_59053f4e81f9_deleted" _d, (SELECT _s."id", MIN(CASE WHEN _s."
 WHERE _d."id" = _s."id" AND _d."id" BETWEEN '1' AND '3'
   AND CASE WHEN _d."_penstock_order" < '2' THEN CAST(SPLIT_PART(_d."_penstock_order", '|', 2) || '+00' AS timestamptz)
   ELSE CAST('1970-01-01 00:00:00+00' AS timestamptz) + CAST(REPLACE(SUBSTRING(SPLIT_PART(_d."_penstock_order", '|', 2), 1, 16), 'z', '0') AS bigint) * INTERVAL '0.000001 seconds' END >= _s._penstock_since
+) _s
 ) _s
 ) _s
 WHERE NOT _s._penstock_replaced

@@ -103,9 +103,7 @@ SELECT "state", (SELECT MAX("number") FROM "penstock"."t_59053f4e81f9_ledger"),
   FALSE, NULL, (SELECT 1 FROM "test"."t" LIMIT 1)
 FROM "penstock"."t_59053f4e81f9_state";
 
-SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE url IN ('/in/1.json');
-
-SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE stamp LIKE '%-%-%-%' AND split_part(stamp, '-', 4) IN ('INODE');
+SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE stamp LIKE '%-%-%-%' AND split_part(stamp, '-', 4) IN ('INODE') OR url IN ('/in/1.json');
 
 SELECT 1 FROM "test"."t" WHERE "later" IS NOT NULL LIMIT 1;
 
@@ -136,7 +134,7 @@ FROM penstock_winners _s
 WHERE _t."id" = _s."id" AND _t."part" = _s."part" AND _t."id" BETWEEN '1' AND '1'
   AND NOT COALESCE((_t."v" > _s."v" OR (_t."v" = _s."v" AND _t."w" > _s."w")), FALSE);
 
-SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE url LIKE '%-%-%-%-%-%-%-%-%-%-%' AND right(rtrim(url, '"'), 36) IN ('0b9e1c1e-7a3d-4f6b-9d57-0a1b2c3d4e5f');
+SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE stamp LIKE '%-%-%-%' AND split_part(stamp, '-', 4) IN ('INODE') OR url LIKE '%-%-%-%-%-%-%-%-%-%-%' AND right(rtrim(url, '"'), 36) IN ('0b9e1c1e-7a3d-4f6b-9d57-0a1b2c3d4e5f') OR url IN ('/in/s-1-2026-03-04-10-15-30-0b9e1c1e-7a3d-4f6b-9d57-0a1b2c3d4e5f');
 
 CREATE TABLE "penstock"."t_59053f4e81f9_patches" (
   "id" bigint,
@@ -164,19 +162,9 @@ CREATE TEMP TABLE penstock_late ("_penstock_seq" bigint) DISTSTYLE EVEN;
 
 INSERT INTO penstock_late
 SELECT _s._penstock_seq FROM penstock_staging _s
-WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."part" = _s."part" AND _t."id" BETWEEN '2' AND '2' AND (_t."v" > _s."v" OR (_t."v" = _s."v" AND _t."w" > _s."w")));
+WHERE EXISTS (SELECT 1 FROM "test"."t" _t WHERE _t."id" = _s."id" AND _t."part" = _s."part" AND _t."id" BETWEEN '2' AND '2' AND _t."v" >= (SELECT "v" FROM penstock_staging ORDER BY 1 LIMIT 1) AND (_t."v" > _s."v" OR (_t."v" = _s."v" AND _t."w" > _s."w")));
 
 CREATE TEMP TABLE penstock_winners ("id" bigint, "part" varchar(1024), "v" bigint, "w" bigint, "_penstock_seq" bigint) DISTSTYLE KEY DISTKEY ("id");
-
-INSERT INTO penstock_winners ("id", "part", "v", "w", "_penstock_seq")
-SELECT "id", "part", "v", "w", "_penstock_seq"
-FROM (
-SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id", _s."part" ORDER BY _s."v", _s."w", _s."_penstock_seq") AS _penstock_place,
-  COUNT(*) OVER (PARTITION BY _s."id", _s."part") AS _penstock_count
-FROM penstock_staging _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq)
-) _s
-WHERE _penstock_place = _penstock_count;
 
 INSERT INTO "penstock"."t_59053f4e81f9_patches" ("id", "part", "v", "w", _penstock_fields)
 SELECT _s."id", _s."part", _s."v", _s."w", CAST('000' AS varchar(3))
@@ -187,8 +175,7 @@ UNION ALL
 SELECT * FROM penstock_staging _s
 WHERE NOT COALESCE((TRUE), FALSE)
   AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id" AND _o."part" = _s."part" AND _o._penstock_partial = 1)
-) _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq);
+) _s;
 
 DROP TABLE penstock_staging, penstock_shared, penstock_late, penstock_winners;
 

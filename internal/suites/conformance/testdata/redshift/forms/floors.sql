@@ -28,9 +28,10 @@ SELECT valid_from,
   CASE WHEN MAX(CASE WHEN "p" IS NOT NULL THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) = MAX(CASE WHEN SUBSTRING("_penstock_has", 1, 1) = '1' THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) THEN LAST_VALUE("p" IGNORE NULLS) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) END AS "p",
   "_penstock_order"
 FROM (
+SELECT _s.*, COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."_penstock_order", FALSE) AS _penstock_replaced
+FROM (
 SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life,
-  COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") = _s."_penstock_order", FALSE) AS _penstock_replaced
+  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life
 FROM (
 SELECT _h."id", _h."s", _h."p", _h."_penstock_order",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('1' AS varchar(1)) AS _penstock_has
@@ -52,6 +53,7 @@ FROM "penstock"."t0_e082368ee815_deleted" _d, (SELECT _s."id", MIN(CASE WHEN _s.
 WHERE _d."id" = _s."id"
   AND CASE WHEN _d."_penstock_order" < '2' THEN CAST(SPLIT_PART(_d."_penstock_order", '|', 2) || '+00' AS timestamptz)
   ELSE CAST('1970-01-01 00:00:00+00' AS timestamptz) + CAST(REPLACE(SUBSTRING(SPLIT_PART(_d."_penstock_order", '|', 2), 1, 16), 'z', '0') AS bigint) * INTERVAL '0.000001 seconds' END >= _s._penstock_since
+) _s
 ) _s
 ) _s
 ) _s
@@ -90,9 +92,10 @@ SELECT valid_from,
   "p",
   "_penstock_order"
 FROM (
+SELECT _s.*, COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."_penstock_order", FALSE) AS _penstock_replaced
+FROM (
 SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life,
-  COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") = _s."_penstock_order", FALSE) AS _penstock_replaced
+  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life
 FROM (
 SELECT _h."id", _h."s", _h."p", _h."_penstock_order",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('1' AS varchar(1)) AS _penstock_has
@@ -114,6 +117,7 @@ FROM "penstock"."t0_e082368ee815_deleted" _d, (SELECT _s."id", MIN(CASE WHEN _s.
 WHERE _d."id" = _s."id" AND _d."id" BETWEEN '2' AND '2'
   AND CASE WHEN _d."_penstock_order" < '2' THEN CAST(SPLIT_PART(_d."_penstock_order", '|', 2) || '+00' AS timestamptz)
   ELSE CAST('1970-01-01 00:00:00+00' AS timestamptz) + CAST(REPLACE(SUBSTRING(SPLIT_PART(_d."_penstock_order", '|', 2), 1, 16), 'z', '0') AS bigint) * INTERVAL '0.000001 seconds' END >= _s._penstock_since
+) _s
 ) _s
 ) _s
 ) _s
@@ -143,6 +147,14 @@ FROM "test"."t0_history" _t
 WHERE _s."_penstock_order" IN ('ORDER')
   AND NOT EXISTS (SELECT 1 FROM "test"."t0" _t WHERE _t."id" = _s."id" AND NOT COALESCE(_t."_penstock_order" >= _s."_penstock_order", FALSE));
 
+INSERT INTO penstock_late
+SELECT _s._penstock_seq FROM penstock_staging _s
+WHERE EXISTS (SELECT 1 FROM "test"."t0" _t WHERE _t."id" = _s."id" AND _t."_penstock_order" >= (SELECT "_penstock_order" FROM penstock_staging ORDER BY 1 LIMIT 1) AND _t."_penstock_order" > _s."_penstock_order")
+UNION ALL
+SELECT _s._penstock_seq FROM penstock_staging _s
+WHERE NOT EXISTS (SELECT 1 FROM "test"."t0" _t WHERE _t."id" = _s."id" AND _t."_penstock_order" > _s."_penstock_order")
+  AND EXISTS (SELECT 1 FROM "penstock"."t0_e082368ee815_deleted" _d WHERE _d."id" = _s."id" AND _d."_penstock_order" > _s."_penstock_order");
+
 INSERT INTO penstock_spliced ("id", "s", "p", "_penstock_order", "valid_from", "valid_to")
 SELECT _s."id" AS "id", CASE WHEN SUBSTRING(_s."_penstock_has", 1, 1) = '1' THEN _s."s" ELSE CASE WHEN _h."id" IS NOT NULL AND _s._penstock_life = 0 THEN _h."s" ELSE NULL END END AS "s", CASE WHEN SUBSTRING(_s."_penstock_has", 2, 1) = '1' THEN _s."p" ELSE CASE WHEN _h."id" IS NOT NULL AND _s._penstock_life = 0 THEN _h."p" ELSE NULL END END AS "p", _s."_penstock_order" AS "_penstock_order", _s.valid_from, _s.valid_to
 FROM (
@@ -159,14 +171,15 @@ SELECT valid_from,
   CASE WHEN MAX(CASE WHEN "p" IS NOT NULL THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) = MAX(CASE WHEN SUBSTRING("_penstock_has", 2, 1) = '1' THEN _penstock_place END) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) THEN LAST_VALUE("p" IGNORE NULLS) OVER (PARTITION BY "id", _penstock_life ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) END AS "p",
   "_penstock_order"
 FROM (
+SELECT _s.*, COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."_penstock_order", FALSE) AS _penstock_replaced
+FROM (
 SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life,
-  COALESCE(LEAD(_s."_penstock_order") OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq") = _s."_penstock_order", FALSE) AS _penstock_replaced
+  SUM(CASE WHEN _s._penstock_delete THEN 1 ELSE 0 END) OVER (PARTITION BY _s."id" ORDER BY _s."_penstock_order" NULLS FIRST, _s."_penstock_seq" ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _penstock_life
 FROM (
 SELECT _h."id", _h."s", _h."p", _h."_penstock_order",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST(_h._penstock_has AS varchar(3)) AS _penstock_has
 FROM (
-SELECT valid_from, _penstock_has,
+SELECT valid_from, valid_to, _penstock_has,
   "id",
   CASE WHEN SUBSTRING("_penstock_has", 1, 1) = '1' THEN "s" END AS "s",
   CASE WHEN SUBSTRING("_penstock_has", 2, 1) = '1' THEN "p" END AS "p",
@@ -194,6 +207,7 @@ FROM "penstock"."t0_e082368ee815_deleted" _d, (SELECT _s."id", MIN(CASE WHEN _s.
 WHERE _d."id" = _s."id"
   AND CASE WHEN _d."_penstock_order" < '2' THEN CAST(SPLIT_PART(_d."_penstock_order", '|', 2) || '+00' AS timestamptz)
   ELSE CAST('1970-01-01 00:00:00+00' AS timestamptz) + CAST(REPLACE(SUBSTRING(SPLIT_PART(_d."_penstock_order", '|', 2), 1, 16), 'z', '0') AS bigint) * INTERVAL '0.000001 seconds' END >= _s._penstock_since
+) _s
 ) _s
 ) _s
 ) _s

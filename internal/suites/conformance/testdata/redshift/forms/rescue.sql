@@ -28,8 +28,9 @@ FROM (
 SELECT _s.*,
   NULLIF(JSON_SERIALIZE(_s."_rescued"."a"), 'null') AS _penstock_rescued_1
 FROM (
-SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") = _s."v", FALSE) AS _penstock_replaced
+SELECT _s.*, COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."v", FALSE) AS _penstock_replaced
+FROM (
+SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place
 FROM (
 SELECT _h."id", _h."v", _h."a", _h."b", _h."_rescued",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('1' AS varchar(1)) AS _penstock_has
@@ -40,6 +41,7 @@ UNION ALL
 SELECT _s."id", _s."v", _s."a", _s."b", _s."_rescued",
   _s."v" AS valid_from, _s."_penstock_seq" AS _penstock_seq, FALSE AS _penstock_delete, CAST('0' AS varchar(1)) AS _penstock_has
 FROM penstock_staging _s
+) _s
 ) _s
 ) _s
 ) _s
@@ -57,8 +59,7 @@ WHERE EXISTS (SELECT 1 FROM penstock_staging _s WHERE _t."id" = _s."id" AND _t."
 INSERT INTO penstock_winners ("id", "v", "b", "_rescued", "_penstock_seq", "_penstock_has")
 SELECT _s."id", _s."v", _s."b", _s."_rescued", _s."_penstock_seq", _s."_penstock_has"
 FROM penstock_staging _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq)
-  AND NOT EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
+WHERE NOT EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
 UNION ALL
 SELECT "id", "v", "b", "_rescued", "_penstock_seq", "_penstock_has"
 FROM (
@@ -79,8 +80,7 @@ FROM (
 SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v", _s."_penstock_seq") AS _penstock_place,
   COUNT(*) OVER (PARTITION BY _s."id") AS _penstock_count
 FROM penstock_staging _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq)
-  AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
+WHERE EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id")
 ) _s
 ) _s
 ) _s
@@ -116,8 +116,9 @@ SELECT _s.*,
   CASE WHEN SUBSTRING("_penstock_has", 3, 1) = '1' THEN NULLIF(JSON_SERIALIZE(_s."_rescued"."a"), 'null') END AS _penstock_rescued_1,
   CASE WHEN SUBSTRING("_penstock_has", 1, 1) = '1' THEN NULLIF(JSON_SERIALIZE(_s."_rescued"."b"), 'null') END AS _penstock_rescued_2
 FROM (
-SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") = _s."v", FALSE) AS _penstock_replaced
+SELECT _s.*, COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."v", FALSE) AS _penstock_replaced
+FROM (
+SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place
 FROM (
 SELECT _h."id", _h."v", _h."a", _h."b", _h."_rescued",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('111' AS varchar(3)) AS _penstock_has
@@ -128,6 +129,7 @@ UNION ALL
 SELECT _s."id", _s."v", CAST(NULL AS smallint) AS "a", _s."b", _s."_rescued",
   _s."v" AS valid_from, _s."_penstock_seq" AS _penstock_seq, FALSE AS _penstock_delete, CAST(_s."_penstock_has" || '0' AS varchar(3)) AS _penstock_has
 FROM penstock_staging _s
+) _s
 ) _s
 ) _s
 ) _s
@@ -200,13 +202,14 @@ SELECT _s.*,
   CASE WHEN SUBSTRING("_penstock_has", 1, 1) = '1' THEN NULLIF(JSON_SERIALIZE(_s."_rescued"."a"), 'null') END AS _penstock_rescued_1,
   CASE WHEN SUBSTRING("_penstock_has", 2, 1) = '1' THEN NULLIF(JSON_SERIALIZE(_s."_rescued"."b"), 'null') END AS _penstock_rescued_2
 FROM (
-SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") = _s."v", FALSE) AS _penstock_replaced
+SELECT _s.*, COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."v", FALSE) AS _penstock_replaced
+FROM (
+SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place
 FROM (
 SELECT _h."id", _h."v", _h."a", _h."b", _h."_rescued",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST(_h._penstock_has AS varchar(3)) AS _penstock_has
 FROM (
-SELECT valid_from, _penstock_has,
+SELECT valid_from, valid_to, _penstock_has,
   "id",
   "v",
   CASE WHEN SUBSTRING("_penstock_has", 1, 1) = '1' THEN "a" END AS "a",
@@ -224,6 +227,7 @@ UNION ALL
 SELECT _s."id", _s."v", _s."a", CAST(NULL AS smallint) AS "b", _s."_rescued",
   _s."v" AS valid_from, _s."_penstock_seq" AS _penstock_seq, FALSE AS _penstock_delete, CAST(CAST('1' || '0' AS varchar(2)) || '0' AS varchar(3)) AS _penstock_has
 FROM penstock_staging _s
+) _s
 ) _s
 ) _s
 ) _s

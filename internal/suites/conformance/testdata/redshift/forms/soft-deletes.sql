@@ -91,8 +91,7 @@ UNION ALL
 SELECT * FROM penstock_staging _s
 WHERE NOT COALESCE((TRUE OR _s."_penstock_delete"), FALSE)
   AND EXISTS (SELECT 1 FROM penstock_shared _o WHERE _o."id" = _s."id" AND _o._penstock_partial = 1)
-) _s
-WHERE NOT EXISTS (SELECT 1 FROM penstock_late _l WHERE _l._penstock_seq = _s._penstock_seq);
+) _s;
 
 SELECT COUNT(*) FROM (
 SELECT * FROM (

@@ -51,8 +51,9 @@ SELECT valid_from,
   CASE WHEN MAX(CASE WHEN "doc" IS NOT NULL THEN _penstock_place END) OVER (PARTITION BY "id" ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) = MAX(CASE WHEN SUBSTRING("_penstock_has", 1, 1) = '1' THEN _penstock_place END) OVER (PARTITION BY "id" ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) THEN LAST_VALUE("doc" IGNORE NULLS) OVER (PARTITION BY "id" ORDER BY _penstock_place ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) END AS "doc",
   "zip"
 FROM (
-SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place,
-  COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") = _s."v", FALSE) AS _penstock_replaced
+SELECT _s.*, COALESCE(LEAD(_s."v") OVER (PARTITION BY _s."id" ORDER BY _penstock_place) = _s."v", FALSE) AS _penstock_replaced
+FROM (
+SELECT _s.*, ROW_NUMBER() OVER (PARTITION BY _s."id" ORDER BY _s."v" NULLS FIRST, _s."_penstock_seq") AS _penstock_place
 FROM (
 SELECT _h."id", _h."v", _h."place", _h."loaded_at", _h."bytes", _h."ok", _h."doc", _h."zip",
   _h.valid_from AS valid_from, -1 AS _penstock_seq, FALSE AS _penstock_delete, CAST('11' AS varchar(2)) AS _penstock_has
@@ -63,6 +64,7 @@ UNION ALL
 SELECT _s."id", _s."v", CAST(NULL AS bigint) AS "place", CAST(CAST('NOW' AS timestamp) AS timestamp) AS "loaded_at", CAST(NULL AS varbyte(1024000)) AS "bytes", _s."ok", _s."doc", _s."zip",
   _s."v" AS valid_from, _s."_penstock_seq" AS _penstock_seq, FALSE AS _penstock_delete, CAST(_s."_penstock_has" || '0' AS varchar(2)) AS _penstock_has
 FROM penstock_staging _s
+) _s
 ) _s
 ) _s
 ) _s
