@@ -74,7 +74,7 @@ func (a *attempt) traceMoves(ctx context.Context) (again bool, _ error) {
 	}
 	if t.mayMissMoves() {
 		a.batch.Alerts = append(slices.Clip(a.batch.Alerts), fmt.Sprintf("some changes came after a later change of key whose file is out of reach, "+
-			"so a row that got a new key may have stale TOAST values: run `penstock rebuild %s`", shellWord(a.batch.Table)))
+			"so a row that got a new key may have stale TOAST values: `penstock rebuild %s` lists such rows, and with --force mends them", shellWord(a.batch.Table)))
 	}
 	// A value from before the files at hand may have been overwritten in one that isn't at hand.
 	mayRewrite := t.isAll || stage.Lowest(t.wide.Files[t.own:]) <= t.lowest
