@@ -101,7 +101,7 @@ func TestDMSFullLoadComesBeforeChangesUnlessItIsAReload(t *testing.T) {
 		r.Load(table, r.File("20251201-000000000.csv", "U,1,changed", "D,2,"))
 		require.Empty(t, r.Load(table, r.File("LOAD00000001.csv", "1,full", "2,full", "3,full")).Alerts)
 		r.Want("SELECT id, x FROM $.t ORDER BY id", "1|changed", "3|full")
-		require.Len(t, r.Load(table, r.File("LOAD00000001.csv", "1,reload", "3,reload")).Alerts, 1)
+		require.Contains(t, r.Load(table, r.File("LOAD00000001.csv", "1,reload", "3,reload")).Changes[0], "DMS has reloaded")
 		r.Want("SELECT id, x FROM $.t ORDER BY id", "1|reload", "3|reload")
 	})
 }
