@@ -53,7 +53,7 @@ func (f forms) add(sql string) (isNew bool) {
 func withoutRandomParts(sql string) string {
 	for _, rule := range [][2]string{
 		{`'[A-Z2-7]{26}'`, "'SALT'"},
-		{`'[0-9a-f]{32}'`, "'HASH'"},
+		{`'(set:)?[0-9a-f]{32}'`, "'${1}HASH'"},
 		{`"ledger":"[^"]+"`, `"ledger":"ID"`},
 		{`(stamp, '-', 4\) IN) \(.*?\)`, "$1 ('INODE')"},
 		{`CAST\('[\d :.-]+' AS timestamp\)`, "CAST('NOW' AS timestamp)"},
