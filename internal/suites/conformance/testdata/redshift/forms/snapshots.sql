@@ -41,6 +41,8 @@ GROUP BY _r."id"
 ) _h ON _h."id" = _s."id"
 WHERE COALESCE(_h._penstock_count, 0) = 0;
 
+SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE url IN ('/in/region=1/a.csv', 'set:HASH');
+
 SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE url = 'floor:3dda4e51ffb1fdb2577222d11b0feec5' AND "number" = (SELECT MAX("number") FROM "penstock"."t_59053f4e81f9_ledger" WHERE url = 'floor:3dda4e51ffb1fdb2577222d11b0feec5');
 
 SELECT COUNT(*) FROM "test"."t" _t
