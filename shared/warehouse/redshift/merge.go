@@ -65,12 +65,13 @@ func (m *merger) open() merge.Cursor {
 
 // needsSeq says whether any statement will order the staged rows, or name one. Seq packs badly, so a
 // plain batch goes without. If COPY then refuses a row, the next attempt has it.
+// A snapshot always has it, as its rows are uploaded before it is known whether they must be compared.
 func (m *merger) needsSeq() bool {
 	lacksRequired := slices.ContainsFunc(m.Columns, func(c catalog.Column) bool { return c.Required() && m.CarriedAt(c.Name) < 0 })
 	mayBeBlank := len(m.Carried) < 2 // a row's line, which COPY might pass over
 	_, packed := m.Rows.(*merge.Parts)
 	return packed || m.Refusals.Expected || m.NeedsAll() || m.SharesStaged() || m.CarriesIdentity() || mayBeBlank ||
-		m.Keyed() && (!m.Rows.OnePerKey() || m.Groups > 0 || lacksRequired || m.MayFill())
+		m.Keyed() && (m.IsSnapshot() || !m.Rows.OnePerKey() || m.Groups > 0 || lacksRequired || m.MayFill())
 }
 
 // countSlices asks only for a batch that is worth splitting. Serverless and most users have no
