@@ -17,6 +17,7 @@ import (
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/source/event"
+	"github.com/penstock/penstock/shared/source/partition"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/warehouse"
@@ -49,6 +50,11 @@ func stories(r *rig.Rig) []story {
 	require.NoError(r.T, writer.Close())
 	day := func(n int) time.Time { return time.Date(2026, 1, n, 0, 0, 0, 0, time.UTC) }
 	large := strings.Repeat(strings.Repeat(" ", 1<<20)+"\n", 8) // blank lines, which have PostgreSQL written to early
+	inFolder := func(name string, lines ...string) pending.Input {
+		input := r.File(name, lines...)
+		input.Captures = partition.Capture(nil, name)
+		return input
+	}
 	return []story{{
 		name: "append", // to a table that has neither been made nor has a ledger
 		files: []pending.Input{
@@ -132,6 +138,13 @@ func stories(r *rig.Rig) []story {
 		files:    []pending.Input{r.File("2/a.csv", "n", "2"), r.File("2/b.csv", "n", "2", "3"), r.File("2/_SUCCESS")},
 		want:     map[string][]string{"SELECT n FROM $ ORDER BY n": {"2", "2", "3"}},
 		counts:   journal.Counts{Read: 5, Applied: 5, Removed: 2},
+	}, {
+		name:     "refill", // in a second commit, of a key that a newer scope had taken and now drops
+		settings: "mode: snapshot, key: id, snapshot: {scope: [side]}",
+		earlier:  []pending.Input{inFolder("side=west/1.csv", "id,x", "1,west", "2,west"), inFolder("side=east/1.csv", "id,x", "1,east", "3,east")},
+		files:    []pending.Input{inFolder("side=east/2.csv", "id,x", "3,east")},
+		want:     map[string][]string{"SELECT id, x FROM $ ORDER BY id": {"1|west", "2|west", "3|east"}},
+		counts:   journal.Counts{Read: 7, Applied: 5, Superseded: 2, Unchanged: 2, Removed: 1},
 	}, {
 		name:     "reload", // whose deletions take a second commit
 		settings: "envelope: dms, key: id",
