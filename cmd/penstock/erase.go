@@ -170,7 +170,7 @@ func (a *app) printReceipt(r receipt) error {
 		}
 	}
 	if slices.ContainsFunc(r.Tables, func(t load.Erased) bool { return t.OtherCase > 0 }) {
-		return errSetAside
+		return errNeedsPerson
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ so the same command can be repeated at any time. With no SOURCE, it loads the co
 			}
 			return a.loadAll(ctx, loader, pending.New(state), append(jobs, emptied...))
 		})
-		if err == nil || errors.Is(err, errSetAside) {
+		if err == nil || errors.Is(err, errNeedsPerson) {
 			return cmp.Or(request.RememberLoad(ctx, sources, jobs), err)
 		}
 		return err
@@ -92,8 +92,8 @@ func (a *app) loadAll(ctx context.Context, loader *load.Loader, queue *pending.Q
 	if err := errors.Join(err, a.printLoad(report)); err != nil {
 		return err
 	}
-	if report.Rejected > 0 || report.FilesSetAside > 0 {
-		return errSetAside
+	if report.NeedsPerson() {
+		return errNeedsPerson
 	}
 	return nil
 }

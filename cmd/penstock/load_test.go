@@ -42,6 +42,26 @@ func TestLoadNamesItsRejectsAndKnowsItsFiles(t *testing.T) {
 	}
 }
 
+func TestOnlyAnAlertOfAWrongTableChangesTheExitStatus(t *testing.T) {
+	t.Parallel()
+	w, db := newWorkspace(t, map[string]string{
+		"penstock.yaml": "tables:\n  t: {files: 'in/t-{day}.csv', mode: snapshot, key: id, snapshot: {order: '{day}'}}\n  u: {files: in/u.csv, key: id}\nsource: .\n",
+		"in/t-2.csv":    "id\n2\n", "in/u.csv": "id\n1\n",
+	}), testdb.New(t)
+	w.run(exitOK, "load", "--db", db)
+
+	w.write("in/t-1.csv", "id\n1\n")
+	_, errOut := w.run(exitOK, "load", "--db", db)
+	require.Contains(t, errOut, "was not applied, as a newer set has been")
+
+	testdb.Exec(t, db, "TRUNCATE u")
+	out, _ := w.run(exitSetAside, "load", "--db", db, "--json")
+	var report operate.LoadReport
+	require.NoError(t, json.Unmarshal([]byte(out), &report))
+	require.Len(t, report.Tables, 2)
+	require.Equal(t, []bool{false, true}, []bool{report.Tables[0].Doubtful, report.Tables[1].Doubtful})
+}
+
 func TestAFailingTableHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	w, db := newWorkspace(t, map[string]string{

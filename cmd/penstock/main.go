@@ -31,8 +31,8 @@ const (
 
 const heapPerCore = 90 << 20
 
-// errSetAside ends a command that has done its work, and has said what it set aside.
-var errSetAside = errors.New("something was set aside")
+// errNeedsPerson ends a command that has done its work, and has said what a person should look at.
+var errNeedsPerson = errors.New("a person should look")
 
 func main() { os.Exit(execute()) }
 
@@ -75,7 +75,7 @@ func (a *app) explain(ctx context.Context, cmd *cobra.Command, err error) int {
 	switch {
 	case err == nil:
 		return exitOK
-	case errors.Is(err, errSetAside):
+	case errors.Is(err, errNeedsPerson):
 		return exitSetAside
 	case ctx.Err() != nil:
 		a.warn("penstock: interrupted. What was not committed is rolled back; run it again to finish.")

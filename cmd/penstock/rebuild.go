@@ -94,7 +94,7 @@ func (a *app) printRebuilt(o *operate.Operator, report rebuild.Report) (err erro
 		return errors.New("nothing was changed, as a rebuild would lose data: to go on all the same, add --force")
 	case report.Rejected+int64(report.SetAside.Count) > 0:
 		a.warn("Set aside: %s. To see why: penstock rejects %s", status.RecordsAndFiles(report.Rejected, int64(report.SetAside.Count)), status.Quote(report.Table))
-		return errSetAside
+		return errNeedsPerson
 	}
 	return nil
 }

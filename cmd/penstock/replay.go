@@ -132,14 +132,17 @@ func (a *app) replay(ctx context.Context, o *operate.Operator, r replayOptions, 
 	return a.endReplay(report, err)
 }
 
-// endReplay prints the report as JSON if that is wanted, and fails if the loads set anything aside.
+// endReplay prints the report as JSON if that is wanted, and fails if the loads set anything aside or left a table in doubt.
 func (a *app) endReplay(report replayReport, err error) error {
 	if a.json {
 		err = errors.Join(err, a.printJSON(report))
 	}
 	if err == nil && slices.ContainsFunc(report.Loaded, func(b drain.Loaded) bool { return b.Rejected > 0 || b.FilesSetAside > 0 }) {
 		a.warn("Something is still set aside: see `penstock rejects`.")
-		return errSetAside
+		return errNeedsPerson
+	}
+	if err == nil && slices.ContainsFunc(report.Loaded, func(b drain.Loaded) bool { return b.Doubtful }) {
+		return errNeedsPerson
 	}
 	return err
 }

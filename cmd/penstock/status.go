@@ -58,7 +58,7 @@ name, show only that table; given a file, what became of it. Exits with 3 when a
 			report.Write(a.out, time.Now())
 		}
 		if err == nil && report.NeedsPerson() {
-			return errSetAside
+			return errNeedsPerson
 		}
 		return err
 	})
@@ -73,7 +73,7 @@ func (a *app) fileStatus(ctx context.Context, o *operate.Operator, name string, 
 		return err
 	}
 	if len(events) == 0 || slices.ContainsFunc(events, func(f status.FileEvent) bool { return f.Open > 0 }) {
-		return errSetAside
+		return errNeedsPerson
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ It changes nothing, and exits with 3 if there is a difference.`,
 			a.printVerified(o, report)
 		}
 		if err == nil && report.Differs() {
-			return errSetAside
+			return errNeedsPerson
 		}
 		return err
 	})

@@ -202,7 +202,7 @@ func (r *reconciliation) eraseAgain(ctx context.Context, seen *warehouse.View) e
 		return err
 	}
 	if len(p.report.Removed) > 0 {
-		r.alert("the database held people who had been erased, as after a restore or an `erase` that was cut short: they have been removed")
+		r.harmlessAlert("the database held people who had been erased, as after a restore or an `erase` that was cut short: they have been removed")
 	}
 	return nil
 }

@@ -95,7 +95,7 @@ func (l *Loader) loadBatch(ctx context.Context, r *reconciliation, set *setReque
 			return 0, err
 		})
 		if err == nil {
-			a.inDoubt, a.batch.Changes, a.batch.Alerts = inDoubt, r.changes, r.alerts
+			a.inDoubt, a.batch.Changes, a.batch.Alerts, a.batch.Harmless = inDoubt, r.changes, r.alerts, r.harmless
 			err = a.run(ctx, known(view), r.inputs)
 		}
 		if retyped, ok := errors.AsType[*warehouse.RetypedError](err); ok {

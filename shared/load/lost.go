@@ -73,9 +73,9 @@ func (r *reconciliation) findLostRejects(ctx context.Context, view *warehouse.Vi
 	const unknown = "the state store has no record of this table's batches, so it is new or was lost"
 	switch {
 	case reopened > 0:
-		r.alert(unknown+": the rejects that the ledger counts are open again, for `penstock rejects` and `penstock replay --rejects` (batches: %d)", reopened)
+		r.harmlessAlert(unknown+": the rejects that the ledger counts are open again, for `penstock rejects` and `penstock replay --rejects` (batches: %d)", reopened)
 	case r.loader.Requeue != nil:
-		r.alert(unknown + ": if files were waiting in it, `penstock replay --since` loads them")
+		r.harmlessAlert(unknown + ": if files were waiting in it, `penstock replay --since` loads them")
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ type reconciliation struct {
 	// inputs are what the batch is to load.
 	inputs          []pending.Input
 	changes, alerts []string
+	// harmless is as journal.Batch.Harmless.
+	harmless []string
 	// redone names the undone batches whose files have joined the inputs, and ledger is theirs.
 	redone []string
 	ledger string
@@ -91,6 +93,12 @@ func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 		return nil, err
 	}
 	return r.shareErasures(ctx, view, summary)
+}
+
+// harmlessAlert tells of something that leaves the table right.
+func (r *reconciliation) harmlessAlert(format string, arguments ...any) {
+	r.alert(format, arguments...)
+	r.harmless = append(r.harmless, r.alerts[len(r.alerts)-1])
 }
 
 func (r *reconciliation) alert(format string, arguments ...any) {

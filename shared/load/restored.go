@@ -79,7 +79,7 @@ func (r *reconciliation) redo(ctx context.Context, view *warehouse.View, undone 
 		oldest = cmp.Or(oldest, len(missing))
 	}
 	replaceMoved(missing)
-	r.alert("the database has lost %d of this table's batches, as in a restore: their files are loaded again, and rejects that they had "+
+	r.harmlessAlert("the database has lost %d of this table's batches, as in a restore: their files are loaded again, and rejects that they had "+
 		"loaded are open again", len(undone))
 	inputs := slices.Concat(missing, r.inputs)
 	if r.loader.Requeue != nil {

@@ -316,7 +316,8 @@ func (a *attempt) recordSet(sum *summary) {
 	case !s.outdated:
 		sum.entries = append(sum.entries, a.ownFloor().Entry())
 	case !expected:
-		sum.alerts = append(sum.alerts, fmt.Sprintf("%s was not applied, as a newer set has been", s.Name))
+		alert := s.Name + " was not applied, as a newer set has been"
+		sum.alerts, a.batch.Harmless = append(sum.alerts, alert), append(slices.Clip(a.batch.Harmless), alert)
 	}
 }
 

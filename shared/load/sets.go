@@ -68,7 +68,7 @@ func (s *setLoad) run(ctx context.Context, inputs []pending.Input) error {
 	}
 	r := &reconciliation{loader: s.loader, table: s.table, inputs: inputs}
 	view, err := r.run(ctx)
-	s.rest.Changes, s.rest.Alerts = r.changes, r.alerts
+	s.rest.Changes, s.rest.Alerts, s.rest.Harmless = r.changes, r.alerts, r.harmless
 	if err != nil {
 		return err
 	}

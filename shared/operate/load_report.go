@@ -26,6 +26,8 @@ type TableReport struct {
 	Batches []string `json:"batches,omitempty"`
 	Changes []string `json:"changes,omitempty"`
 	Alerts  []string `json:"alerts,omitempty"`
+	// Doubtful says that one of the alerts means that the table may be wrong.
+	Doubtful bool `json:"doubtful,omitempty"`
 	// OddValues name, for each new column that a few values made text, one of them.
 	OddValues []string `json:"odd_values,omitempty"`
 	Warnings  []string `json:"warnings,omitempty"`
@@ -84,7 +86,7 @@ func (r *TableReport) AddBatch(b journal.Batch, files int) {
 	r.FilesRepeated += max(files, 0) // after a restore, a batch takes more files than it was given
 	r.Counts.Add(b.Counts)
 	r.Changes, r.Alerts = append(r.Changes, b.Changes...), append(r.Alerts, b.Alerts...)
-	r.Warnings = b.Warnings
+	r.Warnings, r.Doubtful = b.Warnings, r.Doubtful || b.Doubtful()
 	if b.Outcome == journal.Committed {
 		r.Batches = append(r.Batches, b.ID)
 	}
@@ -144,6 +146,11 @@ type LoadReport struct {
 	Tally
 	Seconds float64       `json:"seconds"`
 	Tables  []TableReport `json:"tables"`
+}
+
+// NeedsPerson says that something was set aside, or that a table may be wrong.
+func (r *LoadReport) NeedsPerson() bool {
+	return r.Rejected > 0 || r.FilesSetAside > 0 || slices.ContainsFunc(r.Tables, func(t TableReport) bool { return t.Doubtful })
 }
 
 func (r *LoadReport) add(t TableReport) {

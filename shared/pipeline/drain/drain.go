@@ -51,6 +51,8 @@ type Loaded struct {
 	journal.Counts
 	FilesSetAside int `json:"files_set_aside"`
 	Alerts        int `json:"alerts"`
+	// Doubtful says that one of the alerts means that the table may be wrong.
+	Doubtful bool `json:"doubtful,omitempty"`
 	// Seconds is how long the batch took, and LagSeconds how long its oldest file waited for the commit.
 	Seconds    float64 `json:"seconds"`
 	LagSeconds float64 `json:"lag_seconds"`

@@ -58,6 +58,7 @@ func (t *turn) add(ctx context.Context, b journal.Batch) {
 	loaded.Files += files
 	loaded.FilesSetAside += setAside
 	loaded.Alerts += len(b.Alerts)
+	loaded.Doubtful = loaded.Doubtful || b.Doubtful()
 	loaded.Counts.Add(b.Counts)
 
 	t.logAlerts(ctx, b)

@@ -2,6 +2,7 @@
 package journal
 
 import (
+	"slices"
 	"time"
 
 	"github.com/penstock/penstock/shared/state/pending"
@@ -36,6 +37,8 @@ type Batch struct {
 	Changes []string `json:"changes,omitempty"`
 	// Alerts are things that a person should hear of, besides rejects.
 	Alerts []string `json:"alerts,omitempty"`
+	// Harmless are those of the alerts that leave the table right, such as for a restore that has been mended.
+	Harmless []string `json:"-"`
 	// Warnings are about the table's settings. They raise no alarm, and hold until a batch lacks them.
 	Warnings []string `json:"warnings,omitempty"`
 	Steps    []Step   `json:"steps,omitempty"`
@@ -43,6 +46,11 @@ type Batch struct {
 	Others []Batch `json:"-"`
 	// Left is what the next batch must load: the rest of a file that is too large for one, and the files behind it.
 	Left []pending.Input `json:"-"`
+}
+
+// Doubtful says that an alert has given reason to think that the table is wrong.
+func (b Batch) Doubtful() bool {
+	return slices.ContainsFunc(b.Alerts, func(alert string) bool { return !slices.Contains(b.Harmless, alert) })
 }
 
 // AllLeft is Left, with that of the Others.
