@@ -80,7 +80,7 @@ func (e *earlyWrite) write(ctx context.Context, job *merge.Job) (err error) {
 
 // unlessHindered gives up for another writer, and at any refusal, since early rows can't say which file they are from.
 func (e *earlyWrite) unlessHindered(err error) error {
-	if len(e.refusals.Refused) > 0 || errors.Is(err, merge.ErrGaveWay) {
+	if e.refusals.Refused.Len() > 0 || errors.Is(err, merge.ErrGaveWay) {
 		return stage.ErrMisguessed
 	}
 	return err

@@ -96,7 +96,7 @@ func (a *attempt) checkRereading(refusals *merge.Refusals) error {
 	}
 	places := map[int]bool{}
 	for number := range a.staged.batch.Targets {
-		for seq := range refusals.Of(number).Refused {
+		for seq := range refusals.Of(number).Refused.All() {
 			places[seq.File()] = true
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/penstock/penstock/shared/warehouse/merge"
@@ -43,7 +42,7 @@ func (t *Transaction) adopt(next *target, number int, refusals *merge.Refusals) 
 	if next.run.Rows == nil {
 		return
 	}
-	next.run.Arrays.Without(maps.Clone(parent.run.Refusals.Refused))
+	next.run.Arrays.Without(parent.run.Refusals.Refused.Clone())
 	replacement := merge.NewReplacement(parent.run, next.run, number, refusals.Of(number))
 	replacement.Reshape(&next.reshaping)
 	if replacement.IsNeeded() {
@@ -93,8 +92,8 @@ func (t *Transaction) Merge(ctx context.Context) error {
 		err := t.mergeFamily(ctx, parent)
 		// A file is set aside for so many refusals, but not for those of one of its routed tables.
 		if refusals := parent.run.Refusals; errors.Is(err, ErrRefused) && parent.run.Number > 0 && refusals.AnyOverLimit() {
-			err = fmt.Errorf("the database refused more than %d of one file's records; the first: %s",
-				merge.MaxRefusals, refusals.Refused[refusals.Seqs()[0]].Reason)
+			_, first := refusals.Refused.First()
+			err = fmt.Errorf("the database refused more than %d of one file's records; the first: %s", merge.MaxRefusals, first.Reason)
 		}
 		if err != nil {
 			return parent.blame(err)
@@ -119,14 +118,14 @@ func (t *Transaction) mergeFamily(ctx context.Context, parent *target) error {
 			return err
 		}
 	}
-	refused := parent.run.Refusals.Seqs()
+	refused := parent.run.Refusals.Refused.Clone()
 	if err := t.findLastNumber(ctx, parent.run); err != nil {
 		return err
 	}
 	if err := parent.merger.Merge(ctx); err != nil {
 		return err
 	}
-	if len(parent.children) > 0 && !slices.Equal(refused, parent.run.Refusals.Seqs()) {
+	if len(parent.children) > 0 && !refused.SameRecords(parent.run.Refusals.Refused) {
 		return ErrRefused
 	}
 	for _, target := range parent.children {
@@ -152,10 +151,8 @@ func (t *target) makeWay(ctx context.Context) error {
 		t.run.Arrays.NewAbove(highest)
 	}
 	err := c.records.Stage(ctx)
-	if unread := c.replacement.Records.Refusals; len(unread.Refused) > 0 && (err == nil || errors.Is(err, ErrRefused)) {
-		for seq, why := range unread.Take() {
-			c.parent.run.Refusals.Refuse(seq, why)
-		}
+	if unread := c.replacement.Records.Refusals; unread.Refused.Len() > 0 && (err == nil || errors.Is(err, ErrRefused)) {
+		c.parent.run.Refusals.RefuseAll(unread.Take())
 		return ErrRefused
 	}
 	if err != nil {
@@ -173,7 +170,7 @@ func (t *target) addChildren(ctx context.Context) error {
 		return nil
 	}
 	err := t.merger.Merge(ctx)
-	if len(t.run.Refusals.Refused) == 0 || err != nil && !errors.Is(err, ErrRefused) {
+	if t.run.Refusals.Refused.Len() == 0 || err != nil && !errors.Is(err, ErrRefused) {
 		return err
 	}
 	if err := t.run.Arrays.Holders(t.run.Refusals.Take(), t.child.parent.run.Refusals.Refuse); err != nil {

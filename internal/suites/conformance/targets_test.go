@@ -23,7 +23,7 @@ type oneRow struct {
 	read bool
 }
 
-func (r oneRow) Open(bool, map[merge.Seq]*merge.Refusal) merge.Cursor { return &r }
+func (r oneRow) Open(bool, *merge.Refused) merge.Cursor { return &r }
 func (oneRow) OnePerKey() bool                                        { return true }
 func (oneRow) Size() int64                                            { return 8 }
 func (*oneRow) Superseded() int64                                     { return 0 }

@@ -45,14 +45,14 @@ func nextRow(rows []byte) (row, rest []byte) {
 type arrays struct {
 	rows
 	parent  *rows
-	refused map[merge.Seq]*merge.Refusal
+	refused *merge.Refused
 	// winners, unless nil, are the only records whose elements are rows.
 	winners []merge.Seq
 	// highest, unless nil, bounds the keys that the warehouse knows. It is empty if that knows none.
 	highest []byte
 }
 
-func (a *arrays) Without(refused map[merge.Seq]*merge.Refusal) { a.refused = refused }
+func (a *arrays) Without(refused *merge.Refused) { a.refused = refused }
 
 func (a *arrays) Only(winners []merge.Seq) { a.winners = append([]merge.Seq{}, winners...) }
 
@@ -115,7 +115,7 @@ func (all *entries) next() (_ entry, ok bool, _ error) {
 			all.key, all.seen, all.finished = append(all.key[:0], sortKey[:keySize]...), false, false
 		}
 		isSnapshot := table.Mode == config.Snapshot
-		if len(a.refused) > 0 && a.refused[e.seq] != nil {
+		if a.refused.Has(e.seq) {
 			all.finished = all.finished || isSnapshot // whose key keeps its row
 			continue
 		}
@@ -129,12 +129,12 @@ func (all *entries) next() (_ entry, ok bool, _ error) {
 }
 
 // Open gives the elements. Each has a Seq of its own, so that the warehouse can refuse it.
-func (a *arrays) Open(_ bool, refused map[merge.Seq]*merge.Refusal) merge.Cursor {
+func (a *arrays) Open(_ bool, refused *merge.Refused) merge.Cursor {
 	row := merge.Row{Values: make([][]byte, len(a.target.Carried)), Has: make([]byte, a.target.Groups)}
 	return &elementCursor{entries: a.entries(), values: cursor{target: a.target, refused: refused, row: row}}
 }
 
-func (a *arrays) Holders(elements map[merge.Seq]*merge.Refusal, refuse func(merge.Seq, *merge.Refusal)) error {
+func (a *arrays) Holders(elements *merge.Refused, refuse func(merge.Seq, *merge.Refusal)) error {
 	for all := a.entries(); ; {
 		e, ok, err := all.next()
 		if !ok {
@@ -142,7 +142,7 @@ func (a *arrays) Holders(elements map[merge.Seq]*merge.Refusal, refuse func(merg
 		}
 		for index, rest := 0, e.elements; len(rest) > 0; index++ {
 			_, rest = nextRow(rest)
-			if why := elements[merge.NewSeq(e.seq.File(), e.first+int64(index))]; why != nil {
+			if why := elements.Why(merge.NewSeq(e.seq.File(), e.first+int64(index))); why != nil {
 				refuse(e.seq, &merge.Refusal{
 					Columns: []string{elementPath(a.target.Parent.Path, index, strings.Join(why.Columns, ", "))},
 					Reason:  why.Reason, Detail: why.Detail, MissingParent: why.MissingParent, Unlimited: why.Unlimited,
@@ -177,7 +177,7 @@ func (c *elementCursor) Next() (*merge.Row, error) {
 		row := &c.values.row
 		row.Seq = merge.NewSeq(c.current.seq.File(), c.current.first)
 		c.current.first++
-		if len(c.values.refused) == 0 || c.values.refused[row.Seq] == nil {
+		if !c.values.refused.Has(row.Seq) {
 			c.values.unpack(data)
 			return row, nil
 		}
@@ -214,14 +214,14 @@ type records struct {
 func (r *records) OnePerKey() bool { return false }
 func (r *records) Size() int64     { return r.arrays.Size() }
 
-func (r *records) Open(_ bool, refused map[merge.Seq]*merge.Refusal) merge.Cursor {
+func (r *records) Open(_ bool, refused *merge.Refused) merge.Cursor {
 	return &recordCursor{entries: r.arrays.entries(), places: r.places, refused: refused, row: merge.Row{Values: make([][]byte, r.width), Has: []byte{'0'}}}
 }
 
 type recordCursor struct {
 	entries *entries
 	places  []int
-	refused map[merge.Seq]*merge.Refusal
+	refused *merge.Refused
 	row     merge.Row
 }
 
@@ -230,7 +230,7 @@ func (*recordCursor) Superseded() int64 { return 0 }
 
 func (c *recordCursor) Next() (*merge.Row, error) {
 	e, ok, err := c.entries.next()
-	for ok && (e.unrivalled || len(c.refused) > 0 && c.refused[e.seq] != nil) {
+	for ok && (e.unrivalled || c.refused.Has(e.seq)) {
 		e, ok, err = c.entries.next()
 	}
 	if !ok {

@@ -173,7 +173,7 @@ func (*earlyRows) OnePerKey() bool { return true }
 func (*earlyRows) Size() int64 { return math.MaxInt64 }
 
 // Open fails unless it is for the one plain write.
-func (e *earlyRows) Open(all bool, _ map[merge.Seq]*merge.Refusal) merge.Cursor {
+func (e *earlyRows) Open(all bool, _ *merge.Refused) merge.Cursor {
 	if all || e.opened {
 		return failingCursor(e.target)
 	}

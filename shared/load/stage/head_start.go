@@ -76,7 +76,7 @@ type firstRows struct {
 	cursor *firstCursor
 }
 
-func (f *firstRows) Open(all bool, _ map[merge.Seq]*merge.Refusal) merge.Cursor {
+func (f *firstRows) Open(all bool, _ *merge.Refused) merge.Cursor {
 	if all {
 		return failingCursor(f.target)
 	}
@@ -113,7 +113,7 @@ type restRows struct {
 	cursor    *restCursor
 }
 
-func (r *restRows) Open(all bool, _ map[merge.Seq]*merge.Refusal) merge.Cursor {
+func (r *restRows) Open(all bool, _ *merge.Refused) merge.Cursor {
 	if all {
 		return failingCursor(r.target)
 	}

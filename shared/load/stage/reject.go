@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -78,23 +77,24 @@ func (s *Stager) RejectRefused(ctx context.Context, b *Batch, refusals *merge.Re
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	refusedFrom := map[int]bool{}
 	for i, result := range b.Files {
-		if records := byFile[result.Place]; len(records) > 0 {
+		if tables := byFile[result.Place]; len(tables) > 0 {
 			refusedFrom[i] = true
-			group.Go(func() error { return r.rejectRefused(ctx, s.Sources[i], result, records, refusals) })
+			group.Go(func() error { return r.rejectRefused(ctx, s.Sources[i], result, tables, refusals) })
 		}
 	}
 	err = group.Wait()
 	return s.excludeSetAside(b.Files, refusedFrom), err
 }
 
-// refused is a record that the warehouse wouldn't have, and the reader of the table that it was for.
+// refused are the records that the warehouse wouldn't have in one table, and that table's reader.
 type refused struct {
-	seq   merge.Seq
-	why   *merge.Refusal
-	table *reader
+	records *merge.Refused
+	table   *reader
+	// first is why it refused the first of those in the file at hand.
+	first *merge.Refusal
 }
 
-// refusedByFile lists the refused records in order, by their file's place. It gives the reader of the feed's first table too.
+// refusedByFile lists the tables that refused some of a file's records, by its place. It gives the reader of the feed's first table too.
 func (s *Stager) refusedByFile(ctx context.Context, b *Batch, refusals *merge.Refusals) (*reader, map[int][]refused, error) {
 	l, err := newLayout(s.Table, s.Found, s.Dialect, b.Targets[0].Decisions)
 	if err != nil {
@@ -103,51 +103,60 @@ func (s *Stager) refusedByFile(ctx context.Context, b *Batch, refusals *merge.Re
 	first, byFile := s.newReader(l), map[int][]refused{}
 	for number, target := range b.Targets {
 		table, own := first, refusals.Of(number).Refused
-		if number > 0 && len(own) > 0 {
+		if number > 0 && own.Len() > 0 {
 			settings, _ := s.Table.Routed(target.Table.Name)
 			if table, err = s.openTable(ctx, settings, func(*catalog.Table) Decisions { return target.Decisions }); err != nil {
 				return nil, nil, err
 			}
 			table.label = settings.Name.Table
 		}
-		for seq, why := range own {
-			byFile[seq.File()] = append(byFile[seq.File()], refused{seq, why, table})
+		file := -1
+		for seq, why := range own.All() {
+			if seq.File() != file {
+				file = seq.File()
+				byFile[file] = append(byFile[file], refused{own, table, why})
+			}
 		}
-	}
-	for _, records := range byFile {
-		slices.SortFunc(records, func(x, y refused) int { return cmp.Compare(x.seq, y.seq) })
 	}
 	return first, byFile, nil
 }
 
-// rejectRefused is for one file, and takes its refused records in order.
-func (r *reader) rejectRefused(ctx context.Context, source Source, result *Result, records []refused, refusals *merge.Refusals) error {
+// rejectRefused is for one file.
+func (r *reader) rejectRefused(ctx context.Context, source Source, result *Result, tables []refused, refusals *merge.Refusals) error {
 	if refusals.OverLimit(result.Place) {
-		result.SetAside = fmt.Sprintf("the database refused more than %d of its records; the first: %s", merge.MaxRefusals, records[0].why.Reason)
+		result.SetAside = fmt.Sprintf("the database refused more than %d of its records; the first: %s", merge.MaxRefusals, tables[0].first.Reason)
 		return nil
 	}
-	result.LastRefused = records[len(records)-1].seq.Record() == result.Read
+	var table *reader
+	var why *merge.Refusal
+	find := func(record int64) bool {
+		for _, t := range tables {
+			if table, why = t.table, t.records.Why(merge.NewSeq(result.Place, record)); why != nil {
+				return true
+			}
+		}
+		return false
+	}
+	result.LastRefused = find(result.Read)
 	origin, err := source.Open(ctx)
 	if err != nil {
 		return err
 	}
-	var next refused
 	reject := func(it *item) error {
-		return next.table.reject(result, &result.Refused, it, next.table.layout.fault(it.Record, next.why))
+		return table.reject(result, &result.Refused, it, table.layout.fault(it.Record, why))
 	}
 	detours := map[*reader]*detour{}
 	err = r.read(ctx, source, origin, nil, func(it *item) error {
-		if len(records) == 0 || it.count != records[0].seq.Record() {
+		if !find(it.count) {
 			return nil
 		}
-		next, records = records[0], records[1:]
-		if next.table == r {
+		if table == r {
 			return reject(it)
 		}
-		if detours[next.table] == nil {
-			detours[next.table] = next.table.newDetour(origin, nil, reject)
+		if detours[table] == nil {
+			detours[table] = table.newDetour(origin, nil, reject)
 		}
-		return detours[next.table].send(it)
+		return detours[table].send(it)
 	})
 	if err != nil {
 		return err

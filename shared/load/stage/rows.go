@@ -41,11 +41,11 @@ func (r *rows) Size() (size int64) {
 	return size
 }
 
-func (r *rows) Open(all bool, refused map[merge.Seq]*merge.Refusal) merge.Cursor {
+func (r *rows) Open(all bool, refused *merge.Refused) merge.Cursor {
 	return r.open(all, refused)
 }
 
-func (r *rows) open(all bool, refused map[merge.Seq]*merge.Refusal) *cursor {
+func (r *rows) open(all bool, refused *merge.Refused) *cursor {
 	c := newCursor(r.target, r.batch.Files, spool.NewReader(r.disk, r.target.Runs).Next)
 	c.refused, c.prunes, c.settled = refused, !all && r.ordered(), r.grouped()
 	return c
@@ -65,7 +65,7 @@ type cursor struct {
 	target  *Target
 	files   []*Result
 	read    func() (sortKey, row []byte, _ error)
-	refused map[merge.Seq]*merge.Refusal
+	refused *merge.Refused
 	row     merge.Row
 
 	keyed, newestFirst, prunes, settled bool
@@ -95,7 +95,7 @@ func (c *cursor) Next() (*merge.Row, error) {
 		place := placeOf(sortKey, c.newestFirst)
 		file := c.files[place.File()]
 		c.row.Seq = merge.NewSeq(file.Place, place.Record())
-		if file.SetAside != "" || len(c.refused) > 0 && c.refused[c.row.Seq] != nil {
+		if file.SetAside != "" || c.refused.Has(c.row.Seq) {
 			continue
 		}
 		isDelete, keySize := readHeader(data)

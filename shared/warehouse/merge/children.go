@@ -36,7 +36,7 @@ type Parent struct {
 // Arrays are a child's Rows: the elements of those records that may win.
 type Arrays interface {
 	// Without leaves out the records that the parent's table has refused.
-	Without(refused map[Seq]*Refusal)
+	Without(refused *Refused)
 	// Only leaves out all but some records, which are in order.
 	Only(winners []Seq)
 	// NewAbove says that no table has a key whose first column has a higher sort key. Such a key's one record
@@ -47,7 +47,7 @@ type Arrays interface {
 	// Records has a row for each record, with some of the parent's columns. Its one group marks those that set the array.
 	Records(carried []Carried) Rows
 	// Holders refuses the records whose elements have been refused.
-	Holders(elements map[Seq]*Refusal, refuse func(Seq, *Refusal)) error
+	Holders(elements *Refused, refuse func(Seq, *Refusal)) error
 }
 
 // Replacement finds the records that replace their key's children, and removes the old ones. It comes before

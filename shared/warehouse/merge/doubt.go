@@ -21,14 +21,11 @@ func (r *Run) refuseDoubtful(ctx context.Context) (int64, error) {
 	if r.Remembers() {
 		queries = append(queries, losingTo(r.Deleted()))
 	}
-	seqs, err := r.Seqs(ctx, nest(strings.Join(queries, "\nUNION ALL\n"))+" _s")
+	refusal := &Refusal{Unlimited: true, Reason: "an earlier change of this row has a higher position in the source's log: if the positions " +
+		"have started again, drop the table and load only the files from a new snapshot on; if not, dismiss this"}
+	doubtful, err := r.RefuseEach(ctx, nest(strings.Join(queries, "\nUNION ALL\n"))+" _s", refusal)
 	if err != nil {
 		return 0, err
 	}
-	refusal := &Refusal{Unlimited: true, Reason: "an earlier change of this row has a higher position in the source's log: if the positions " +
-		"have started again, drop the table and load only the files from a new snapshot on; if not, dismiss this"}
-	for _, seq := range seqs {
-		r.Refusals.Refuse(seq, refusal)
-	}
-	return int64(len(seqs)), r.Discard(ctx, seqs)
+	return int64(doubtful.Len()), r.Discard(ctx, doubtful)
 }

@@ -109,8 +109,8 @@ func (r *Remover) swap(ctx context.Context, write func(context.Context) error) (
 	if err := write(ctx); err != nil {
 		return err
 	}
-	if seqs := run.Refusals.Seqs(); guarded && len(seqs) > 0 {
-		return &GuardError{fmt.Sprintf("its record %d was refused (%s)%s", seqs[0].Record(), run.Refusals.Refused[seqs[0]].Reason, unmatched)}
+	if seq, why := run.Refusals.Refused.First(); guarded && why != nil {
+		return &GuardError{fmt.Sprintf("its record %d was refused (%s)%s", seq.Record(), why.Reason, unmatched)}
 	}
 	return nil
 }

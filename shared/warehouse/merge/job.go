@@ -76,7 +76,7 @@ const Everywhere = -1
 // Rows can be read any number of times, and always come in the same order: by key.
 type Rows interface {
 	// Open leaves out the refused and, unless all is set, those that it can tell have no effect.
-	Open(all bool, refused map[Seq]*Refusal) Cursor
+	Open(all bool, refused *Refused) Cursor
 	// OnePerKey says whether that is sure to leave one row for each key.
 	OnePerKey() bool
 	// Size is roughly how many bytes all the rows take.

@@ -102,8 +102,13 @@ func (r *Run) Count(ctx context.Context, from string) (int64, error) {
 
 // Seqs lists, once each and in order, the records that are _s in what follows FROM.
 func (r *Run) Seqs(ctx context.Context, from string) (seqs []Seq, _ error) {
-	err := r.Session.Each(ctx, fmt.Sprintf("SELECT DISTINCT _s.%s FROM %s\nORDER BY 1", SeqColumn, from), func(row [][]byte) {
-		seqs = append(seqs, ParseSeq(string(row[0])))
-	})
+	err := r.EachSeq(ctx, from, func(seq Seq) { seqs = append(seqs, seq) })
 	return seqs, err
+}
+
+// EachSeq visits what Seqs would list.
+func (r *Run) EachSeq(ctx context.Context, from string, visit func(Seq)) error {
+	return r.Session.Each(ctx, fmt.Sprintf("SELECT DISTINCT _s.%s FROM %s\nORDER BY 1", SeqColumn, from), func(row [][]byte) {
+		visit(ParseSeq(string(row[0])))
+	})
 }

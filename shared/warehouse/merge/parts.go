@@ -21,9 +21,9 @@ func (p *Parts) Add(other Parts) {
 	p.Count, p.Superseded, p.Bytes = p.Count+other.Count, p.Superseded+other.Superseded, p.Bytes+other.Bytes
 }
 
-func (p *Parts) Open(bool, map[Seq]*Refusal) Cursor { return elsewhere{} }
-func (p *Parts) OnePerKey() bool                    { return false }
-func (p *Parts) Size() int64                        { return p.Bytes }
+func (p *Parts) Open(bool, *Refused) Cursor { return elsewhere{} }
+func (p *Parts) OnePerKey() bool            { return false }
+func (p *Parts) Size() int64                { return p.Bytes }
 
 type elsewhere struct{}
 

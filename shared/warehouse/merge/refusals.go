@@ -24,7 +24,7 @@ type Refusal struct {
 
 // Refusals are the records that the warehouse wouldn't have. They outlast a rollback.
 type Refusals struct {
-	Refused map[Seq]*Refusal
+	Refused *Refused
 	// Expected is set once an attempt has failed on a record that it couldn't name.
 	Expected bool
 	// Trials is the search for such a record, where each try takes a transaction of its own.
@@ -35,7 +35,7 @@ type Refusals struct {
 }
 
 // NewRefusals starts with none.
-func NewRefusals() *Refusals { return &Refusals{Refused: map[Seq]*Refusal{}, counted: map[int]int{}} }
+func NewRefusals() *Refusals { return &Refusals{Refused: new(Refused), counted: map[int]int{}} }
 
 // Of gives the refusals of one of a feed's targets, from those of its first.
 func (r *Refusals) Of(number int) *Refusals {
@@ -52,43 +52,46 @@ func (r *Refusals) Of(number int) *Refusals {
 }
 
 // Take hands over the refused records, and forgets them.
-func (r *Refusals) Take() map[Seq]*Refusal {
+func (r *Refusals) Take() *Refused {
 	refused := r.Refused
-	r.Refused, r.counted, r.Trials = map[Seq]*Refusal{}, map[int]int{}, Trials{}
+	r.Refused, r.counted, r.Trials = new(Refused), map[int]int{}, Trials{}
 	return refused
 }
 
 // Refuse records that the database refused a record.
 func (r *Refusals) Refuse(seq Seq, why *Refusal) {
 	r.Withdraw(seq)
-	r.Refused[seq] = why
+	r.Refused.Put(seq, why)
 	if !why.Unlimited {
 		r.counted[seq.File()]++
 	}
 }
 
+// RefuseAll is Refuse for each of some records.
+func (r *Refusals) RefuseAll(records *Refused) {
+	for seq, why := range records.All() {
+		r.Refuse(seq, why)
+	}
+}
+
 // Withdraw forgets a record's refusal, if it has one.
 func (r *Refusals) Withdraw(seq Seq) {
-	if why := r.Refused[seq]; why != nil && !why.Unlimited {
+	if why := r.Refused.remove(seq); why != nil && !why.Unlimited {
 		r.counted[seq.File()]--
 	}
-	delete(r.Refused, seq)
 }
 
 // Mark returns a function that puts the refusals back as they are now.
 func (r *Refusals) Mark() (restore func()) {
-	refused, counted := maps.Clone(r.Refused), maps.Clone(r.counted)
-	return func() { r.Refused, r.counted = maps.Clone(refused), maps.Clone(counted) }
+	refused, counted := r.Refused.Clone(), maps.Clone(r.counted)
+	return func() { r.Refused, r.counted = refused.Clone(), maps.Clone(counted) }
 }
-
-// Seqs lists the refused records, in order.
-func (r *Refusals) Seqs() []Seq { return slices.Sorted(maps.Keys(r.Refused)) }
 
 // Unfamiliar is the first refusal's unfamiliar error, if any has one.
 func (r *Refusals) Unfamiliar() error {
-	for _, seq := range r.Seqs() {
-		if err := r.Refused[seq].Unfamiliar; err != nil {
-			return err
+	for _, why := range r.Refused.All() {
+		if why.Unfamiliar != nil {
+			return why.Unfamiliar
 		}
 	}
 	return nil

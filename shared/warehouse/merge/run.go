@@ -3,7 +3,6 @@ package merge
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,12 +25,17 @@ type Run struct {
 	Temporaries []string
 }
 
-// RefuseFailing takes one row of Failing's result.
-func (r *Run) RefuseFailing(tests []Test, seqText, testText string) Seq {
-	at, _ := strconv.Atoi(testText)
-	seq := ParseSeq(seqText)
-	r.Refusals.Refuse(seq, tests[at].Refusal)
-	return seq
+// RefuseFailing refuses those of some records that fail a test, and gives them.
+func (r *Run) RefuseFailing(ctx context.Context, from string, tests []Test) (*Refused, error) {
+	failed := new(Refused)
+	err := r.Session.Each(ctx, r.Failing(from, tests), func(row [][]byte) {
+		at, _ := strconv.Atoi(string(row[1]))
+		failed.Put(ParseSeq(string(row[0])), tests[at].Refusal)
+	})
+	if err == nil {
+		r.Refusals.RefuseAll(failed)
+	}
+	return failed, err
 }
 
 // ParseSeq reads a value of SeqColumn.
@@ -56,24 +60,22 @@ func (r *Run) refuseFailing(ctx context.Context) (int64, error) {
 	if len(tests) == 0 {
 		return 0, nil
 	}
-	var failed []Seq
-	err := r.Steps.Time("checks", func() (int64, error) {
-		err := r.Session.Each(ctx, r.Failing(r.Staging(), tests), func(row [][]byte) {
-			failed = append(failed, r.RefuseFailing(tests, string(row[0]), string(row[1])))
-		})
+	var failed *Refused
+	err := r.Steps.Time("checks", func() (_ int64, err error) {
+		failed, err = r.RefuseFailing(ctx, r.Staging(), tests)
 		if code := session.Code(err); strings.HasPrefix(code, "42") && code != "42501" { // a slip in the SQL, not a lack of grants
 			return 0, fmt.Errorf("correct the table's `checks`, which the warehouse can't run: %w", err)
 		} else if err != nil {
 			return 0, err
 		}
-		return int64(len(failed)), r.Discard(ctx, failed)
+		return int64(failed.Len()), r.Discard(ctx, failed)
 	})
-	return int64(len(failed)), err
+	return int64(failed.Len()), err
 }
 
 // Discard takes records out of Staging.
-func (r *Run) Discard(ctx context.Context, seqs []Seq) error {
-	for chunk := range slices.Chunk(seqs, 100_000) {
+func (r *Run) Discard(ctx context.Context, records *Refused) error {
+	for chunk := range records.Chunks() {
 		if err := r.Session.Do(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s", r.Staging(), AnyOf(SeqColumn, chunk))); err != nil {
 			return err
 		}
@@ -81,13 +83,28 @@ func (r *Run) Discard(ctx context.Context, seqs []Seq) error {
 	return nil
 }
 
+// RefuseEach refuses, for one reason, the records that follow FROM as _s. It gives them.
+func (r *Run) RefuseEach(ctx context.Context, from string, why *Refusal) (*Refused, error) {
+	found := new(Refused)
+	err := r.EachSeq(ctx, from, func(seq Seq) { found.Put(seq, why) })
+	if err == nil {
+		r.Refusals.RefuseAll(found)
+	}
+	return found, err
+}
+
 // AnyOf is the condition that a column has one of the numbers.
 func AnyOf[N ~int | ~int64](column string, numbers []N) string {
+	return column + " IN (" + ListNumbers(numbers) + ")"
+}
+
+// ListNumbers puts commas between them.
+func ListNumbers[N ~int | ~int64](numbers []N) string {
 	list := make([]string, len(numbers))
 	for i, number := range numbers {
 		list[i] = strconv.FormatInt(int64(number), 10)
 	}
-	return column + " IN (" + strings.Join(list, ", ") + ")"
+	return strings.Join(list, ", ")
 }
 
 // Do runs steps and times them. It returns how many rows the last affected.

@@ -23,7 +23,7 @@ type comparison struct {
 
 	set        *setRows
 	records    *setCursor
-	refused    map[Seq]*Refusal
+	refused    *Refused
 	keyColumns []catalog.Column
 	// skips says that an unchanged record needn't be sent.
 	skips  bool
@@ -78,7 +78,7 @@ func (r *Run) compare(ctx context.Context, set *setRows) (*comparison, error) {
 func (c *comparison) advance() (err error) {
 	switch {
 	case c.record == nil || !c.skips:
-	case c.matches > 0 && !c.differs && (len(c.refused) == 0 || c.refused[c.record.Seq] == nil):
+	case c.matches > 0 && !c.differs && !c.refused.Has(c.record.Seq):
 		c.unchanged++
 	default:
 		if err := c.set.keep(c.record); err != nil {

@@ -38,7 +38,7 @@ func (s *setRows) OnePerKey() bool { return s.exact && !s.allStaged }
 
 func (s *setRows) Size() int64 { return s.all.Size() }
 
-func (s *setRows) Open(_ bool, refused map[Seq]*Refusal) Cursor {
+func (s *setRows) Open(_ bool, refused *Refused) Cursor {
 	if s.narrowed {
 		return &unrefused{next: s.readChanged(), refused: refused, settled: s.exact}
 	}
@@ -65,7 +65,7 @@ func (s *setRows) readChanged() func() (*Row, error) {
 }
 
 // survey counts the repeats, lists the keys of the refused records, and says whether there are any others.
-func (s *setRows) survey(refused map[Seq]*Refusal) (keys []Key, others bool, _ error) {
+func (s *setRows) survey(refused *Refused) (keys []Key, others bool, _ error) {
 	rows := s.openAll()
 	for {
 		row, err := rows.Next()
@@ -73,7 +73,7 @@ func (s *setRows) survey(refused map[Seq]*Refusal) (keys []Key, others bool, _ e
 		case row == nil:
 			s.repeats = rows.repeats
 			return keys, others, err
-		case refused[row.Seq] == nil:
+		case !refused.Has(row.Seq):
 			others = true
 			continue
 		}
@@ -115,14 +115,14 @@ func (c *setCursor) Next() (*Row, error) {
 // unrefused is the Cursor of setRows.
 type unrefused struct {
 	next    func() (*Row, error)
-	refused map[Seq]*Refusal
+	refused *Refused
 	settled bool
 }
 
 func (c *unrefused) Next() (*Row, error) {
 	for {
 		row, err := c.next()
-		if row == nil || len(c.refused) == 0 || c.refused[row.Seq] == nil {
+		if row == nil || !c.refused.Has(row.Seq) {
 			return row, err
 		}
 	}

@@ -49,7 +49,7 @@ const maxFruitless = 2 * merge.MaxRefusals
 
 // refuseAt refuses one record.
 func (m *merger) refuseAt(ctx context.Context, records ranked, place int64, why *merge.Refusal) (merge.Seq, error) {
-	if why.Unfamiliar != nil && !m.succeeded && len(m.Refusals.Refused) > maxFruitless {
+	if why.Unfamiliar != nil && !m.succeeded && m.Refusals.Refused.Len() > maxFruitless {
 		return 0, why.Unfamiliar
 	}
 	seqs, err := m.Seqs(ctx, records.between(place, place)+" _s")
@@ -160,20 +160,11 @@ func (m *merger) undoTry(ctx context.Context) error {
 
 // try runs statements so that, if one fails, none has happened and the transaction goes on.
 func (m *merger) try(ctx context.Context, statements ...string) error {
-	_, err := m.tryExec(ctx, statements...)
-	return err
-}
-
-// tryExec is try, and gives the statements' results.
-func (m *merger) tryExec(ctx context.Context, statements ...string) ([]session.Result, error) {
-	results, err := m.Session.Exec(ctx, slices.Concat([]string{trySavepoint}, statements, []string{"RELEASE " + trySavepoint})...)
-	if err == nil {
-		return results[1:], nil
-	}
+	err := m.Session.Do(ctx, slices.Concat([]string{trySavepoint}, statements, []string{"RELEASE " + trySavepoint})...)
 	if session.Code(err) != "" && !m.Session.Broken() {
 		if err := m.undoTry(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return nil, err
+	return err
 }

@@ -15,10 +15,13 @@ import (
 // They are superseded, as they would be had no search come across them. Where a superseded record
 // leaves a trace, its refusal stands.
 func (m *merger) excuse(ctx context.Context, records string) error {
-	if !m.Keyed() || m.Table.History || m.screens() || len(m.Refusals.Refused) == 0 {
+	if !m.Keyed() || m.Table.History || m.screens() || m.Refusals.Refused.Len() == 0 {
 		return nil
 	}
-	refused := merge.AnyOf("_s."+merge.SeqColumn, m.Refusals.Seqs())
+	refused, err := m.isRefused(ctx)
+	if err != nil {
+		return err
+	}
 	beats := ">"
 	if m.Table.Mode == config.Insert {
 		beats = "<"
@@ -27,15 +30,28 @@ func (m *merger) excuse(ctx context.Context, records string) error {
 	replaced := fmt.Sprintf("EXISTS (SELECT 1 FROM (%s) _b WHERE %s AND (%s) %s (%s) AND (%s))",
 		best, m.SameKey("_b", "_s"), m.Rising("_b"), beats, m.Rising("_s"), m.replaces())
 	for _, superseded := range []string{m.isStale(), replaced} {
-		seqs, err := m.Seqs(ctx, records+" _s"+merge.Where(refused, superseded))
-		if err != nil {
+		if err := m.EachSeq(ctx, records+" _s"+merge.Where(refused, superseded), m.Refusals.Withdraw); err != nil {
 			return err
-		}
-		for _, seq := range seqs {
-			m.Refusals.Withdraw(seq)
 		}
 	}
 	return nil
+}
+
+// isRefused is the condition that the record _s has been refused by now. If one statement can't list them, a table does.
+func (m *merger) isRefused(ctx context.Context) (string, error) {
+	table := m.TempName("refused")
+	statements := []string{fmt.Sprintf("CREATE TEMP TABLE IF NOT EXISTS %s (%s bigint PRIMARY KEY) ON COMMIT DROP", table, merge.SeqColumn), "TRUNCATE " + table}
+	for chunk := range m.Refusals.Refused.Chunks() {
+		if len(chunk) == m.Refusals.Refused.Len() {
+			return merge.AnyOf("_s."+merge.SeqColumn, chunk), nil
+		}
+		insert := fmt.Sprintf("INSERT INTO %s SELECT unnest('{%s}'::bigint[])", table, merge.ListNumbers(chunk))
+		if err := m.Session.Do(ctx, append(statements, insert)...); err != nil {
+			return "", err
+		}
+		statements = nil
+	}
+	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s _r WHERE _r.%s = _s.%[2]s)", table, merge.SeqColumn), m.Session.Do(ctx, "ANALYZE "+table)
 }
 
 // shape lists the key, and what tells deletes and patches of different columns apart. Among records

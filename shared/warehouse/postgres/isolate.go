@@ -43,7 +43,7 @@ func (m *merger) isolateRefusals(ctx context.Context, cause error) error {
 	if err != nil {
 		return err
 	}
-	s, known := &search{merger: m, links: links, hasOrphan: links.broken(cause)}, len(m.Refusals.Refused)
+	s, known := &search{merger: m, links: links, hasOrphan: links.broken(cause)}, m.Refusals.Refused.Len()
 	for {
 		if err := m.stageAll(ctx); err != nil {
 			return err
@@ -51,7 +51,7 @@ func (m *merger) isolateRefusals(ctx context.Context, cause error) error {
 		if err := s.test(ctx); err != nil {
 			return err
 		}
-		if len(m.Refusals.Refused) == known {
+		if m.Refusals.Refused.Len() == known {
 			if err := s.writeAroundRefusals(ctx); !errors.Is(err, errSearchAgain) {
 				return err
 			}
@@ -65,7 +65,7 @@ func (m *merger) isolateRefusals(ctx context.Context, cause error) error {
 		if !m.needsSearch(err) {
 			return err
 		}
-		s.hasOrphan, known = s.hasOrphan || links.broken(err), len(m.Refusals.Refused)
+		s.hasOrphan, known = s.hasOrphan || links.broken(err), m.Refusals.Refused.Len()
 	}
 }
 
@@ -117,7 +117,7 @@ func (s *search) test(ctx context.Context) error {
 	if err := s.refuseFailing(ctx, s.Checks()); err != nil {
 		return err
 	}
-	if err := s.Discard(ctx, s.Refusals.Seqs()); err != nil {
+	if err := s.Discard(ctx, s.Refusals.Refused); err != nil {
 		return err
 	}
 	if err := s.markStale(ctx); err != nil {
@@ -153,17 +153,13 @@ func (m *merger) refuseFailing(ctx context.Context, tests []merge.Test) error {
 		return nil
 	}
 	return m.Steps.Time("checks", func() (int64, error) {
-		before := len(m.Refusals.Refused)
+		before := m.Refusals.Refused.Len()
 		err := m.refuseWhereFails(ctx, m.Staging(), merge.SeqColumn, func(from string) error {
-			results, err := m.tryExec(ctx, m.Failing(from, tests))
-			if err != nil {
+			return m.tryCall(ctx, func() error {
+				_, err := m.RefuseFailing(ctx, from, tests)
 				return err
-			}
-			for _, row := range results[0].Rows {
-				m.RefuseFailing(tests, row[0], row[1])
-			}
-			return nil
+			})
 		})
-		return int64(len(m.Refusals.Refused) - before), err
+		return int64(m.Refusals.Refused.Len() - before), err
 	})
 }

@@ -38,7 +38,7 @@ func (m *merger) searchLate(ctx context.Context) error {
 	if err := m.NoteAfter(ctx, true); err != nil {
 		return err
 	}
-	known := len(m.Refusals.Refused)
+	known := m.Refusals.Refused.Len()
 	return m.TimeLate(func() (filled int64, err error) {
 		err = m.refuseWhereFails(ctx, m.Staging(), m.Rising(""), func(from string) error {
 			return m.tryCall(ctx, func() error {
@@ -47,7 +47,7 @@ func (m *merger) searchLate(ctx context.Context) error {
 				return err
 			})
 		})
-		if err != nil || len(m.Refusals.Refused) == known {
+		if err != nil || m.Refusals.Refused.Len() == known {
 			return filled, err
 		}
 		if err := m.checkLimit(); err != nil {

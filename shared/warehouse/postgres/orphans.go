@@ -61,18 +61,15 @@ func (s *search) refuseOrphans(ctx context.Context) error {
 			}
 		}
 	}
-	for known := -1; known != len(s.Refusals.Refused) && !s.Refusals.AnyOverLimit(); {
-		known = len(s.Refusals.Refused)
-		if err := s.Discard(ctx, s.Refusals.Seqs()); err != nil {
+	for known := -1; known != s.Refusals.Refused.Len() && !s.Refusals.AnyOverLimit(); {
+		known = s.Refusals.Refused.Len()
+		if err := s.Discard(ctx, s.Refusals.Refused); err != nil {
 			return err
 		}
 		for _, link := range links {
-			orphans, err := s.Seqs(ctx, s.orphans(link))
-			if err != nil {
+			why := violation(catalog.Constraint{Name: link.name, Kind: foreignKey, Columns: link.child})
+			if _, err := s.RefuseEach(ctx, s.orphans(link), why); err != nil {
 				return err
-			}
-			for _, seq := range orphans {
-				s.Refusals.Refuse(seq, violation(catalog.Constraint{Name: link.name, Kind: foreignKey, Columns: link.child}))
 			}
 		}
 		if err := s.excuse(ctx, s.Staging()); err != nil {

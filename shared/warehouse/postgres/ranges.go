@@ -103,10 +103,12 @@ func (s *search) refuseSwallowed(ctx context.Context, swallowed []merge.Seq) (er
 			return err
 		}
 	}
+	refused, why := new(merge.Refused), swallowedRefusal(true)
 	for _, seq := range swallowed {
-		s.Refusals.Refuse(seq, swallowedRefusal(true))
+		refused.Put(seq, why)
 	}
-	return s.Discard(ctx, swallowed)
+	s.Refusals.RefuseAll(refused)
+	return s.Discard(ctx, refused)
 }
 
 // rankWinners puts the contested keys last, and otherwise in the order that decides which of two gets a

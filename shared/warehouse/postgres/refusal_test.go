@@ -32,6 +32,15 @@ func TestACheckThatOneRowOfAThousandBreaks(t *testing.T) {
 	require.Contains(t, reject.Reason, "positive")
 }
 
+func TestMoreRefusalsThanOneStatementLists(t *testing.T) {
+	r := rig.Postgres(t)
+	r.Exec("CREATE TABLE $.t (id int PRIMARY KEY, v int, n int CHECK (n < 10))")
+	lines := append(numbered(100_001, "%d,1,%d", func(int) any { return 0 }), "-1,1,10", "-1,2,5", "-2,1,10")
+	batch := r.Load(r.Table("version: v, checks: {positive: n > 0}"), r.File("a.csv", append([]string{"id,v,n"}, lines...)...))
+	require.Equal(t, journal.Counts{Read: 100_004, Applied: 1, Superseded: 1, Rejected: 100_002}, batch.Counts)
+	r.Want("SELECT id, n FROM $.t", "-1|5")
+}
+
 func TestASecondUniqueIndex(t *testing.T) {
 	r := rig.Postgres(t)
 	r.Exec("CREATE TABLE $.t (id int PRIMARY KEY, v int, email text UNIQUE); INSERT INTO $.t VALUES (1, 0, 'a'), (2, 0, 'b')")

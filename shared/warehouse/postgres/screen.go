@@ -27,30 +27,30 @@ func (m *merger) screen(ctx context.Context) (int64, error) {
 	if !m.screens() {
 		return 0, nil
 	}
-	known := len(m.Refusals.Refused)
+	known := m.Refusals.Refused.Len()
 	if err := m.refuseFailing(ctx, m.constraintTests()); err != nil {
 		return 0, err
 	}
 	if m.needsRehearsal() {
-		if err := m.Discard(ctx, m.Refusals.Seqs()); err != nil {
+		if err := m.Discard(ctx, m.Refusals.Refused); err != nil {
 			return 0, err
 		}
 		err := m.Steps.Time("rehearse", func() (int64, error) {
-			before := len(m.Refusals.Refused)
+			before := m.Refusals.Refused.Len()
 			err := m.rehearse(ctx)
-			return int64(len(m.Refusals.Refused) - before), err
+			return int64(m.Refusals.Refused.Len() - before), err
 		})
 		if err != nil {
 			return 0, err
 		}
 	}
-	if len(m.Refusals.Refused) == known {
+	if m.Refusals.Refused.Len() == known {
 		return 0, nil
 	}
 	if err := m.checkLimit(); err != nil {
 		return 0, err
 	}
-	return int64(len(m.Refusals.Refused) - known), m.Discard(ctx, m.Refusals.Seqs())
+	return int64(m.Refusals.Refused.Len() - known), m.Discard(ctx, m.Refusals.Refused)
 }
 
 // needsRehearsal says whether it may take a write to show that a record is bad.

@@ -39,9 +39,9 @@ func (s *search) writeAroundRefusals(ctx context.Context) error {
 		return err
 	}
 	err := s.Steps.Time("find refusals", func() (int64, error) {
-		before := len(s.Refusals.Refused)
+		before := s.Refusals.Refused.Len()
 		err := s.writeInRanges(ctx)
-		return int64(len(s.Refusals.Refused) - before), err
+		return int64(s.Refusals.Refused.Len() - before), err
 	})
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (s *search) writeAroundRefusals(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Discard(ctx, s.Refusals.Seqs()); err != nil {
+	if err := s.Discard(ctx, s.Refusals.Refused); err != nil {
 		return err
 	}
 	if err := s.searchLate(ctx); err != nil {
@@ -91,12 +91,12 @@ func (m *merger) keepHistory(ctx context.Context) error {
 		if err := m.Session.Do(ctx, m.CreateSpliced()...); err != nil {
 			return 0, err
 		}
-		known, succeeded := len(m.Refusals.Refused), m.succeeded
+		known, succeeded := m.Refusals.Refused.Len(), m.succeeded
 		m.succeeded = false
 		err := m.refuseWhereFails(ctx, m.Staging(), m.Rising(""), func(from string) error {
 			return m.try(ctx, append(m.Splice(from), "TRUNCATE "+m.Spliced())...)
 		})
-		if err != nil || len(m.Refusals.Refused) == known {
+		if err != nil || m.Refusals.Refused.Len() == known {
 			m.succeeded = succeeded
 			return 0, err
 		}

@@ -111,7 +111,7 @@ type rowsWithIDs struct {
 	columns []int
 }
 
-func (r rowsWithIDs) Open(all bool, refused map[merge.Seq]*merge.Refusal) merge.Cursor {
+func (r rowsWithIDs) Open(all bool, refused *merge.Refused) merge.Cursor {
 	return withIDsCursor{Cursor: r.Rows.Open(all, refused), columns: r.columns}
 }
 

@@ -46,7 +46,7 @@ func (s *search) writeRecords(ctx context.Context, condition string, others ...r
 	if err := s.writeAll(ctx, newest, others); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(deepest, func(seq merge.Seq) bool { return s.Refusals.Refused[seq] != nil }) {
+	if !slices.ContainsFunc(deepest, func(seq merge.Seq) bool { return s.Refusals.Refused.Has(seq) }) {
 		return s.Session.Do(ctx, "RELEASE penstock_shallow")
 	}
 	restoreRefusals()
@@ -131,7 +131,7 @@ func (m *merger) reduced(records string) merge.Source {
 
 // rebalance looks for one record without which the others that a deferred test refused pass together.
 func (s *search) rebalance(ctx context.Context, records ranked) error {
-	seqs := slices.DeleteFunc(s.unbalanced, func(seq merge.Seq) bool { return s.Refusals.Refused[seq] == nil })
+	seqs := slices.DeleteFunc(s.unbalanced, func(seq merge.Seq) bool { return !s.Refusals.Refused.Has(seq) })
 	s.unbalanced = nil
 	if len(seqs) < 2 || len(seqs) > maxUnbalanced {
 		return nil

@@ -2,7 +2,6 @@ package redshift
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +22,7 @@ type merger struct {
 	feed   catalog.Feed
 	slices int
 	// uploadedWithout are the refusals that the upload left out.
-	uploadedWithout map[merge.Seq]*merge.Refusal
+	uploadedWithout *merge.Refused
 	staged          upload
 	// prefixes are where it has uploaded to.
 	prefixes []string
@@ -52,7 +51,7 @@ func (m *merger) Prepare(ctx context.Context) error {
 	if err := m.countSlices(ctx); err != nil {
 		return err
 	}
-	m.uploadedWithout = maps.Clone(m.Refusals.Refused)
+	m.uploadedWithout = m.Refusals.Refused.Clone()
 	return m.Steps.Time("upload", func() (_ int64, err error) {
 		m.staged, err = m.upload(ctx, csvFormat{columns: m.Carried, seq: m.needsSeq(), delete: m.MarksDeletes(), has: m.Groups > 0}, m.Refusals.Trials.Includes)
 		return m.staged.rows, err

@@ -24,7 +24,7 @@ func (d Driver) Pack(ctx context.Context, folder string, job *merge.Job, all boo
 
 // adopt is Prepare for rows that workers have packed. No row can be taken out of their parts.
 func (m *merger) adopt(ctx context.Context, parts *merge.Parts) error {
-	if m.Refusals.Expected || len(m.Refusals.Refused) > 0 || m.CarriesIdentity() {
+	if m.Refusals.Expected || m.Refusals.Refused.Len() > 0 || m.CarriesIdentity() {
 		return merge.ErrElsewhere
 	}
 	m.staged = m.newUpload()

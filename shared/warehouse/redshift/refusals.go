@@ -100,7 +100,7 @@ func (m *merger) findIncomplete(ctx context.Context, source merge.Source) error 
 			continue
 		}
 		for _, seq := range seqs {
-			if m.Refusals.Refused[seq] == nil {
+			if !m.Refusals.Refused.Has(seq) {
 				m.Refusals.Refuse(seq, &merge.Refusal{Columns: []string{column.Name}, Reason: "missing from a new row, but the column is NOT NULL and has no default"})
 				found = true
 			}
@@ -128,7 +128,7 @@ func (m *merger) findIncompleteVersions(ctx context.Context) error {
 
 // findClearing refuses the late deletes that would clear a NOT NULL column.
 func (m *merger) findClearing(ctx context.Context) error {
-	known := len(m.Refusals.Refused)
+	known := m.Refusals.Refused.Len()
 	for _, column := range m.Columns {
 		if !m.Deletes || !column.Required() || !slices.Contains(m.Memory.Fed.Columns, column.Name) {
 			continue
@@ -141,7 +141,7 @@ func (m *merger) findClearing(ctx context.Context) error {
 			m.Refusals.Refuse(seq, &merge.Refusal{Columns: []string{column.Name}, Reason: "a late delete would clear the column, which is NOT NULL and has no default"})
 		}
 	}
-	if len(m.Refusals.Refused) == known {
+	if m.Refusals.Refused.Len() == known {
 		return nil
 	}
 	m.Refusals.Expected = true
@@ -179,11 +179,11 @@ func (m *merger) findUncheckable(ctx context.Context, cause error) error {
 		}
 		return search(seqs[len(seqs)/2:])
 	}
-	before := len(m.Refusals.Refused)
+	before := m.Refusals.Refused.Len()
 	if err := search(seqs); err != nil {
 		return err
 	}
-	if len(m.Refusals.Refused) == before {
+	if m.Refusals.Refused.Len() == before {
 		return cause
 	}
 	return warehouse.ErrRefused
