@@ -91,12 +91,24 @@ func (f *file) name() (string, int) { return f.url, f.revision }
 func (f *file) unread() bool { return f.repeat || f.skip != "" || f.unreadable != nil }
 
 // arrival keeps the time at which a file from the future was first seen, whenever it is read.
-func (f *file) arrival() time.Time {
+func (f *file) arrival() time.Time { return f.zones.Arrival(f.asFirstSeen()) }
+
+// dated lets a shadow rank the file as this load did, even once it has been uploaded again.
+func (f *file) dated() int64 {
+	file := f.asFirstSeen()
+	at := nanoseconds(cmp.Or(file.Seen, file.Modified))
+	if at == source.ParseStamp(file.Stamp).Modified {
+		return 0
+	}
+	return at
+}
+
+func (f *file) asFirstSeen() source.File {
 	seen := f.seen
 	if !f.firstSeen.IsZero() && (!seen.Seen.IsZero() || seen.Modified.Equal(f.announced.Modified)) {
 		seen.Seen = f.firstSeen
 	}
-	return f.zones.Arrival(seen)
+	return seen
 }
 
 func (f *file) ranksAt() time.Time {
@@ -199,7 +211,7 @@ func (f *file) summarize(s *summary, result *stage.Result, staged *staged) {
 	}
 	entry := f.entry(warehouse.Loaded)
 	entry.Mode, entry.ReadTo, entry.TailUnused = staged.batch.Targets[0].Table.Mode, f.readTo, result.LastSkipped || result.LastRefused
-	entry.Born = nanoseconds(f.seen.Born)
+	entry.Born, entry.Dated = nanoseconds(f.seen.Born), f.dated()
 	entry.Read, entry.Rejected = result.Read, result.Rejected()
 	if f.base != nil && result.Read == 0 {
 		entry.TailUnused = f.base.TailUnused

@@ -30,7 +30,9 @@ type Entry struct {
 	Size    int64
 	Stamp   string
 	// Born is when a local file was created, in nanoseconds, if that is known.
-	Born   int64
+	Born int64
+	// Dated is the time that the file went by, in nanoseconds, unless its stamp holds that.
+	Dated  int64
 	Digest string // SHA-256 of the first Size bytes
 	// ReadTo is where the last record ended, and TailUnused says that it wasn't loaded.
 	ReadTo     int64
@@ -84,14 +86,18 @@ func (w *Warehouse) ledgerDefinition(feed catalog.Feed) catalog.Definition {
 	}
 }
 
-// bornMark comes between a stamp and Born, which share a column.
-const bornMark = "-@"
+// Born and Dated share the stamp's column, each behind its mark.
+const bornMark, datedMark = "-@", "-~"
 
 func storedStamp(e Entry) string {
-	if e.Born == 0 {
-		return e.Stamp
+	stamp := e.Stamp
+	if e.Born != 0 {
+		stamp += bornMark + strconv.FormatInt(e.Born, 10)
 	}
-	return e.Stamp + bornMark + strconv.FormatInt(e.Born, 10)
+	if e.Dated != 0 {
+		stamp += datedMark + strconv.FormatInt(e.Dated, 10)
+	}
+	return stamp
 }
 
 func storedRequest(e Entry) string {
@@ -121,15 +127,16 @@ func (w *Warehouse) entriesWhere(ctx context.Context, view *View, conditions []s
 		}
 		for _, row := range rows {
 			url := unquoteURL(row[2])
-			stamp, born, _ := strings.Cut(row[6], bornMark)
+			stamp, dated, _ := strings.Cut(row[6], datedMark)
+			stamp, born, _ := strings.Cut(stamp, bornMark)
 			request, places := row[4], ""
 			if strings.HasPrefix(request, PlacesMark) {
 				request, places = "", request
 			}
 			entries[url] = append(entries[url], Entry{
 				Number: session.Number(row[0]), Batch: row[1], URL: url, Status: Status(row[3]), Request: request, Places: places,
-				Size: session.Number(row[5]), Stamp: stamp, Born: session.Number(born), Digest: row[7], ReadTo: session.Number(row[8]),
-				TailUnused: row[9] == "t", Read: session.Number(row[10]), Rejected: session.Number(row[11]), Mode: config.Mode(row[12]),
+				Size: session.Number(row[5]), Stamp: stamp, Born: session.Number(born), Dated: session.Number(dated), Digest: row[7],
+				ReadTo: session.Number(row[8]), TailUnused: row[9] == "t", Read: session.Number(row[10]), Rejected: session.Number(row[11]), Mode: config.Mode(row[12]),
 			})
 		}
 	}

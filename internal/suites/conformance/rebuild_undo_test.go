@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/penstock/penstock/internal/fakes/standin"
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/operate/rebuild"
@@ -129,25 +130,75 @@ func TestAReplayThatReordersEqualVersionsIsNoDifference(t *testing.T) {
 		table, now := r.Table("key: id, version: v"), time.Now()
 		newer := r.FileAt("newer.csv", now.Add(-time.Hour), "id,v,s", "1,1,newer", "2,1,newer")
 		older := r.FileAt("older.csv", now.Add(-2*time.Hour), "id,v,s", "1,1,older")
-		replay := func(inputs ...pending.Input) {
-			token := pending.NewToken()
-			for i := range inputs {
-				inputs[i].Again = token
-			}
-			r.Load(table, inputs...)
-		}
 		r.Load(table, newer)
 		r.Load(table, older)
 		r.Want(idAndS, "1|older", "2|newer")
-		replay(older, newer)
+		applyAgain(r, table, older, newer)
 		r.Want(idAndS, "1|newer", "2|newer")
 		require.False(t, verifyDeep(r, table).Differs())
-		replay(older)
+		applyAgain(r, table, older)
 		require.False(t, verifyDeep(r, table).Differs())
 
 		r.Exec("UPDATE $.t SET s = 'by hand' WHERE id = 2")
 		require.Equal(t, []string{"id=2 (s)"}, verifyDeep(r, table).Tables[0].Differing.Names)
 		r.Exec("UPDATE $.t SET s = 'newer' WHERE id = 2")
-		mustRebuild(r, table, false)
+		require.Zero(t, mustRebuild(r, table, false).Swapped[0].Updated)
 	})
+}
+
+func applyAgain(r *rig.Rig, table config.Table, inputs ...pending.Input) {
+	token := pending.NewToken()
+	for i := range inputs {
+		inputs[i].Again = token
+	}
+	r.Load(table, inputs...)
+}
+
+func TestARejectThatAReplayLoadedIsNoDifference(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		r.Exec("CREATE TABLE $.t (id bigint, s varchar(2))")
+		table, file := r.Table("key: id"), r.File("a.csv", "id,s", "1,a", "2,long")
+		r.Load(table, file)
+		r.Exec("ALTER TABLE $.t ALTER COLUMN s TYPE varchar(9)")
+		applyAgain(r, table, file)
+		require.False(t, verifyDeep(r, table).Differs())
+		require.Zero(t, mustRebuild(r, table, false).Rejected)
+		r.Want(idAndS, "1|a", "2|long")
+	})
+}
+
+func TestAFileFromTheFutureKeepsItsRankInARebuild(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table := r.Table("key: id")
+		r.Load(table, r.FileAt("a.csv", time.Now().AddDate(1, 0, 0), "id,s", "1,a"))
+		r.Load(table, r.FileAt("b.csv", time.Now(), "id,s", "1,b"))
+		for range 2 {
+			mustRebuild(r, table, false)
+			r.Want(idAndS, "1|b")
+		}
+	})
+}
+
+func TestAnObjectThatIsUploadedAgainKeepsItsRankInARebuild(t *testing.T) {
+	r := rig.Standin(t, standin.Options{})
+	r.S3.Bucket(t, "landing")
+	table := r.Table("key: id")
+	upload := func(s string, hoursAgo time.Duration) pending.Input {
+		r.S3.PutAt(t, "landing", s+".csv", []byte("id,s\n1,"+s+"\n"), time.Now().Add(-hoursAgo*time.Hour))
+		file, err := r.Files.Stat(t.Context(), "s3://landing/"+s+".csv")
+		require.NoError(t, err)
+		return pending.Input{File: file}
+	}
+	r.Load(table, upload("a", 3), upload("b", 2))
+	again := upload("a", 1)
+	r.Load(table, again)
+	for range 2 {
+		mustRebuild(r, table, false)
+		r.Want(idAndS, "1|b")
+	}
+
+	applyAgain(r, table, again)
+	r.Want(idAndS, "1|a")
+	mustRebuild(r, table, false)
+	r.Want(idAndS, "1|a")
 }

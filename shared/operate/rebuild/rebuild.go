@@ -164,7 +164,7 @@ func (r *rebuilding) add(ctx context.Context, recipe shadow.Recipe) error {
 	return err
 }
 
-// witnesses are shadows as the table was loaded: from all its files, with its old types and its replays, and
+// witnesses are shadows as the table was loaded: from all its files, with its old types, and
 // under each of the settings that it has had. What the rebuild removes or changes is explained if one of them has it.
 func (r *rebuilding) witnesses(swapped shadow.Recipe) (recipes []shadow.Recipe) {
 	s := r.source
@@ -176,9 +176,6 @@ func (r *rebuilding) witnesses(swapped shadow.Recipe) (recipes []shadow.Recipe) 
 	retypes := slices.ContainsFunc(s.Live.Tables, func(d warehouse.Described) bool { return len(s.Loader.Warehouse.NewTypes(d)) > 0 })
 	if len(s.Without) > 0 || retypes || swapped.Retry {
 		recipes = append(recipes, shadow.Recipe{Name: "c"})
-	}
-	if s.HasReplays() {
-		recipes = append(recipes, shadow.Recipe{Name: "d", Replay: true})
 	}
 	return recipes
 }

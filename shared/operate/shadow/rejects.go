@@ -34,15 +34,16 @@ func (s *Source) readRejects(ctx context.Context) error {
 	}
 	s.Rejects = Rejects{Open: load.Refusals{}, Dismissed: load.Refusals{}, Unlisted: map[string]bool{}}
 	for batch, urls := range batches {
-		dismissed := map[string]bool{}
+		dismissed, outdated := map[string]bool{}, map[string]bool{}
 		for _, url := range urls {
-			dismissed[url] = true
+			outdated[url] = s.isReplayedSince(url, batch)
+			dismissed[url] = !outdated[url]
 		}
 		for r, err := range j.Rejects(ctx, table, batch) {
 			if err != nil {
 				return err
 			}
-			if !r.WholeFile {
+			if !r.WholeFile && !outdated[r.File] {
 				s.Rejects.Open.Add(r)
 				dismissed[r.File] = false
 			}
@@ -67,6 +68,18 @@ func (s *Source) readRejects(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// isReplayedSince says whether a file was applied again after a batch. Only that replay's rejects are then left unloaded.
+func (s *Source) isReplayedSince(url, batch string) bool {
+	since := false
+	for _, e := range s.Ledger[url] {
+		if since && e.Batch != batch && isReplay(e) {
+			return true
+		}
+		since = since || e.Batch == batch
+	}
+	return false
 }
 
 // HasOwnRules says whether the database holds rows to something that a shadow lacks: a trigger, a foreign

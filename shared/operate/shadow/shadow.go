@@ -32,8 +32,6 @@ type Recipe struct {
 	Name string
 	// Retype takes the settings' new types, Undo leaves out the source's Without, and Retry tries the open rejects again.
 	Retype, Undo, Retry bool
-	// Replay repeats each `replay --again` too.
-	Replay bool
 	// Earlier, unless nil, are settings that the table has had, to use in place of today's.
 	Earlier *config.Table
 }
@@ -136,7 +134,7 @@ func (sh *Shadow) left(ctx context.Context) (left []step, _ error) {
 		}
 	}
 	for _, batch := range byNumber(sh.source.steps) {
-		batch = slices.DeleteFunc(batch, func(st step) bool { return st.undone && sh.recipe.Undo || st.again && !sh.recipe.Replay })
+		batch = slices.DeleteFunc(batch, func(st step) bool { return st.undone && sh.recipe.Undo })
 		var present, lacking []step
 		for _, st := range batch {
 			wanted := loading{version: version{st.URL, st.Stamp, st.asLoaded().Size}}
@@ -171,7 +169,7 @@ func (sh *Shadow) load(ctx context.Context, batch []step, overdue func() bool) e
 	precedent := &load.Precedent{Refused: sh.Refused(), ReadTo: map[string]int64{}, FullLoads: s.Live.View.State.Memory.FullLoads}
 	for i, st := range batch {
 		files.steps[st.URL], inputs[i] = st, s.input(st)
-		if sh.recipe.Replay && hasTies(sh.settings) {
+		if st.again || hasTies(sh.settings) {
 			inputs[i].Again = st.Request
 		}
 		if st.Status == warehouse.Partial {

@@ -237,11 +237,6 @@ func (s *Source) Absent() (absent Absent) {
 	return absent
 }
 
-// HasReplays says whether `replay --again` may have changed which of two equal versions the table has.
-func (s *Source) HasReplays() bool {
-	return slices.ContainsFunc(s.steps, func(st step) bool { return st.again })
-}
-
 // catchUps bounds how often a shadow catches up with a busy table before it holds that table's loads back.
 const catchUps = 3
 

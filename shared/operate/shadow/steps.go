@@ -50,8 +50,8 @@ type whereabouts struct {
 // asLoaded describes the file as the live table saw it.
 func (s step) asLoaded() source.File {
 	file := source.File{URL: s.URL, Size: s.Size, Stamp: s.Stamp, Modified: s.found.Modified, Seen: s.found.Seen}
-	if stamp := source.ParseStamp(s.Stamp); stamp.Inode != 0 {
-		file.Modified = time.Unix(0, stamp.Modified).UTC()
+	if dated := s.dated(); dated != 0 {
+		file.Modified, file.Seen = time.Unix(0, dated).UTC(), time.Time{}
 	}
 	if s.Status == warehouse.Partial { // whose Size is only what was read
 		file.Size = s.found.Size
@@ -61,6 +61,9 @@ func (s step) asLoaded() source.File {
 	}
 	return file
 }
+
+// dated is zero for an S3 object that the first release loaded.
+func (s step) dated() int64 { return cmp.Or(s.Dated, source.ParseStamp(s.Stamp).Modified) }
 
 // listSteps gives the loads that made the table what it is, in the order that they were made.
 func listSteps(ledger warehouse.Entries, settings config.Table, memory catalog.Memory, without map[string]bool) (steps []step) {
@@ -72,15 +75,18 @@ func listSteps(ledger warehouse.Entries, settings config.Table, memory catalog.M
 	if settings.Mode == config.Snapshot {
 		return setSteps(entries, settings, without)
 	}
-	last, seen := map[string]string{}, map[string]bool{}
+	last, seen := map[string]step{}, map[string]bool{}
 	for _, e := range entries {
+		st, before := step{Entry: e, undone: without[e.URL]}, last[e.URL]
 		// An entry without records is a new name or stamp of known bytes, or else a file in which none were found.
 		switch {
 		case !e.IsFile():
-		case last[e.URL] != e.Digest && (e.Read > 0 || !seen[e.Digest]):
-			steps, last[e.URL] = append(steps, step{Entry: e, counts: e.Read > 0, undone: without[e.URL]}), e.Digest
-		case e.Read > 0 && e.Request != "" && hasTies(settings):
-			steps = append(steps, step{Entry: e, again: true, undone: without[e.URL]})
+		case before.Digest != e.Digest && (e.Read > 0 || !seen[e.Digest]):
+			st.counts = e.Read > 0
+			steps, last[e.URL] = append(steps, st), st
+		case isReplay(e) && (hasTies(settings) || st.dated() != before.dated()): // any other replay changed nothing
+			st.again = true
+			steps, last[e.URL] = append(steps, st), st
 		}
 		if e.Read > 0 {
 			seen[e.Digest] = true
@@ -91,9 +97,14 @@ func listSteps(ledger warehouse.Entries, settings config.Table, memory catalog.M
 		floor = latestFloor(entries, settings, without)
 	}
 	for i, s := range steps {
-		steps[i].replaced, steps[i].counts = last[s.URL] != s.Digest, s.counts && !s.writtenBy().Before(floor)
+		steps[i].replaced, steps[i].counts = last[s.URL].Digest != s.Digest, s.counts && !s.writtenBy().Before(floor)
 	}
 	return steps
+}
+
+// isReplay says whether `replay --again` applied the whole file.
+func isReplay(e warehouse.Entry) bool {
+	return e.Status == warehouse.Loaded && e.Mode == config.Upsert && e.Read > 0 && e.Request != ""
 }
 
 // hasTies says whether two records can rank alike, so that the one which is loaded later wins.
@@ -119,10 +130,10 @@ func latestFloor(entries []warehouse.Entry, settings config.Table, without map[s
 	return at
 }
 
-// writtenBy is a time by which the step's bytes had been written. The ledger doesn't keep an S3 object's own.
+// writtenBy is a time by which the step's bytes had been written. An S3 object's own is when its upload began.
 func (s step) writtenBy() time.Time {
-	if file := s.asLoaded(); !file.Modified.IsZero() {
-		return file.Modified
+	if stamp := source.ParseStamp(s.Stamp); stamp.Inode != 0 {
+		return time.Unix(0, stamp.Modified)
 	}
 	return journal.StartOf(s.Batch)
 }

@@ -42,7 +42,7 @@ func (d *Deep) cannotJudge(format string, arguments ...any) {
 func compareRows(ctx context.Context, site command.Site, table string) (deep Deep, _ error) {
 	open := func() (*shadow.Source, error) { return shadow.Open(ctx, site, "verify", table, nil) }
 	err := shadow.With(ctx, open, func(s *shadow.Source) error {
-		built, err := s.Shadow(ctx, shadow.Recipe{Name: "a", Replay: true})
+		built, err := s.Shadow(ctx, shadow.Recipe{Name: "a"})
 		if err != nil {
 			return err
 		}
