@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,16 +117,35 @@ func listLocal(ctx context.Context, location string, yield func(File, error) boo
 	yield(statLocal(path))
 }
 
-// namesIn takes less than half the memory of os.ReadDir, which counts for a folder of a million files.
-func namesIn(dir string) ([]string, error) {
-	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
+// maxNames is how many of a folder's names are held at once.
+const maxNames = 100_000
+
+// namesIn yields a folder's names, and ends with any error. They are in order unless there are more than most.
+func namesIn(dir string, most int) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			yield("", err)
+			return
+		}
+		defer folder.Close()
+		for err == nil {
+			var names []string
+			names, err = folder.Readdirnames(most)
+			slices.Sort(names)
+			for _, name := range names {
+				if !yield(name, nil) {
+					return
+				}
+			}
+			if len(names) < most && err == nil { // what has come since is for the next listing
+				return
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			yield("", err)
+		}
 	}
-	defer folder.Close()
-	names, err := folder.Readdirnames(0)
-	slices.Sort(names)
-	return names, err
 }
 
 // walk follows links, except to a folder that it is already in.
@@ -134,15 +154,15 @@ func walk(ctx context.Context, dir string, above []fs.FileInfo, yield func(File,
 		yield(File{}, err)
 		return false
 	}
-	names, err := namesIn(dir)
-	if errors.Is(err, fs.ErrPermission) && filepath.Base(dir) == "lost+found" {
-		return true // the root of a volume has one, which is the system's
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return yield(File{}, classify(dir, err))
-	}
-	for _, name := range names {
-		if hidden(name) {
+	for name, err := range namesIn(dir, maxNames) {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return true
+		case errors.Is(err, fs.ErrPermission) && filepath.Base(dir) == "lost+found":
+			return true // the root of a volume has one, which is the system's
+		case err != nil:
+			return yield(File{}, classify(dir, err))
+		case hidden(name):
 			continue
 		}
 		path := filepath.Join(dir, name)

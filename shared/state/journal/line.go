@@ -12,12 +12,13 @@ import (
 	"github.com/penstock/penstock/shared/value/record"
 )
 
-// lineEncoder writes a reject as the JSON that its tags describe. It spells out the part that is about the
+// lineEncoder writes a reject as the JSON of a storedReject. It spells out the part that is about the
 // record, as encoding/json would take several times as long as loading it.
 type lineEncoder struct {
 	// common is the last reject's part that is about its file. head is that as JSON, with `origin` left open.
 	common Reject
 	head   []byte
+	cutter cutter
 	line   []byte
 }
 
@@ -41,7 +42,11 @@ func (e *lineEncoder) encode(r *Reject) ([]byte, error) {
 	if len(r.Origin.Bytes) > 0 {
 		line = appendBytes(appendKey(line, `"bytes":`), r.Origin.Bytes)
 	}
-	line = append(appendFields(line, r.Origin.Fields), '}')
+	if e.cutter.cut(r) {
+		line = e.cutter.appendTo(append(line, '}'))
+	} else {
+		line = append(appendFields(line, r.Origin.Fields), '}')
+	}
 	line = appendNumber(line, `"line":`, r.Line)
 	line = appendText(line, `"column":`, r.Column)
 	line = appendText(line, `"reason":`, r.Reason)

@@ -150,10 +150,14 @@ func (j *Journal) readList(ctx context.Context, key string, set RejectSet, yield
 		}
 	}
 	for lines := json.NewDecoder(unpacked); ; {
-		var reject Reject
-		if err := lines.Decode(&reject); errors.Is(err, io.EOF) {
+		var stored storedReject
+		if err := lines.Decode(&stored); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
+			return failed(err)
+		}
+		reject, err := stored.whole()
+		if err != nil {
 			return failed(err)
 		}
 		if from, ok := resolvedFrom[Resolution{File: reject.File, WholeFile: reject.WholeFile}]; ok && reject.Origin.Start >= from {
