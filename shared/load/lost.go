@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
@@ -24,6 +23,8 @@ const searchTime = 10 * time.Second
 type lostSet struct {
 	number int64
 	files  []lostFile
+	// list has the parts of its list of places.
+	list []string
 }
 
 // lostFile is an entry that has rejects, or that set its file aside.
@@ -31,8 +32,32 @@ type lostFile struct {
 	warehouse.Entry
 	// revision counts the file's earlier loads.
 	revision int
-	// places are the rejects that are still open, where the ledger lists them.
-	places []journal.Reject
+	// holder counts the rejects that are still open: it is the entry itself, or their last retry.
+	holder warehouse.Entry
+	// finished says that the file has grown past a last record that was rejected unfinished, which has loaded it.
+	finished bool
+	// places are those of the open rejects, where the ledger lists them.
+	places []place
+}
+
+// withPlaces gives the files that still have rejects, with their places.
+func (s *lostSet) withPlaces() (files []lostFile) {
+	places, listed := readPlaces(s.list), map[int64]int64{}
+	for held, some := range places {
+		listed[held.entry] += int64(len(some))
+	}
+	for _, file := range s.files {
+		if held := holdingOf(file.holder, file.URL); file.holder.Rejected > 0 && listed[held.entry] == file.holder.Rejected {
+			if file.places = places[held]; file.places == nil {
+				continue
+			}
+		}
+		if file.finished { // one of the places may be that record's
+			file.places = nil
+		}
+		files = append(files, file)
+	}
+	return files
 }
 
 // reopenLostRejects opens again the rejects that the ledger counts, and that the state store has lost, or
@@ -56,10 +81,13 @@ func (r *reconciliation) reopenLostRejects(ctx context.Context, view *warehouse.
 		if stored[batch] && !undone {
 			continue
 		}
-		if err := r.loader.reopen(ctx, r.table, view, batch, sets[batch], until); err != nil {
+		found, err := r.loader.reopen(ctx, r.table, view, batch, sets[batch], until)
+		if err != nil {
 			return 0, err
 		}
-		reopened++
+		if found {
+			reopened++
+		}
 	}
 	return reopened, nil
 }
@@ -83,9 +111,9 @@ func (r *reconciliation) findLostRejects(ctx context.Context, view *warehouse.Vi
 // lostSets reads, by batch, the rejects that no retry has loaded. Those that a retry rejected again are that retry's.
 func (l *Loader) lostSets(ctx context.Context, view *warehouse.View) (map[string]*lostSet, error) {
 	entries, err := l.Warehouse.Troubled(ctx, view)
-	sets := map[string]*lostSet{}
+	sets, lists := map[string]*lostSet{}, placeLists(entries)
 	for _, url := range slices.Sorted(maps.Keys(entries)) {
-		if strings.HasPrefix(url, warehouse.RetryPrefix) {
+		if !entries[url][0].IsFile() {
 			continue
 		}
 		list := past(entries[url])
@@ -94,19 +122,15 @@ func (l *Loader) lostSets(ctx context.Context, view *warehouse.View) (map[string
 			if !entry.SetAside() {
 				holder, open = lastRetry(entries, entry)
 			}
-			// A last record that was rejected unfinished is loaded once its file has grown.
 			finished := entry.TailUnused && list[i+1:].has(func(e warehouse.Entry) bool { return e.Read > 0 })
-			places, listed := placesIn(holder, url)
-			if !open || finished && entry.Rejected == 1 || listed && len(places) == 0 {
+			if !open || finished && entry.Rejected == 1 {
 				continue
 			}
-			if finished { // one of the places may be that record's
-				places = nil
-			}
 			if sets[holder.Batch] == nil {
-				sets[holder.Batch] = &lostSet{number: holder.Number}
+				sets[holder.Batch] = &lostSet{number: holder.Number, list: lists[holder.Number]}
 			}
-			sets[holder.Batch].files = append(sets[holder.Batch].files, lostFile{Entry: entry, revision: len(list[:i].loaded()), places: places})
+			file := lostFile{Entry: entry, revision: len(list[:i].loaded()), holder: holder, finished: finished}
+			sets[holder.Batch].files = append(sets[holder.Batch].files, file)
 		}
 	}
 	return sets, err
@@ -124,8 +148,8 @@ func lastRetry(entries warehouse.Entries, entry warehouse.Entry) (_ warehouse.En
 	return entry, false
 }
 
-// reopen stores a batch's rejects anew. Files are read for that until a deadline.
-func (l *Loader) reopen(ctx context.Context, table config.Table, view *warehouse.View, batch string, lost *lostSet, until time.Time) error {
+// reopen stores a batch's rejects anew, if it has any. Files are read for that until a deadline.
+func (l *Loader) reopen(ctx context.Context, table config.Table, view *warehouse.View, batch string, lost *lostSet, until time.Time) (found bool, _ error) {
 	var packer journal.Packer
 	defer packer.Close()
 	set := journal.RejectSet{Batch: batch, Ledger: view.State.Ledger, Number: lost.number}
@@ -138,37 +162,51 @@ func (l *Loader) reopen(ctx context.Context, table config.Table, view *warehouse
 		}
 		return packer.Add(reject)
 	}
-	for _, file := range lost.files {
+	for _, file := range lost.withPlaces() {
 		input := l.recall(ctx, table, source.File{URL: file.URL, Size: file.Size}, nil)
 		if source.IsS3(file.URL) && len(file.places) > 0 { // only the object has its arrival
 			now, _ := l.describe(ctx, file.URL)
 			input.Modified = now.Modified
 		}
-		rejects, found := file.fromLedger(input, view.State.Memory.Zones), add
-		if len(file.places) > 0 { // a reading can only add the reasons
-			found = func(reject journal.Reject) error {
-				fillIn(rejects, reject)
-				return nil
-			}
-		}
-		listed, err := l.listAgain(ctx, table, view, input, file, until, found)
-		if err != nil {
-			return err
-		}
-		if listed && len(file.places) == 0 {
-			continue
-		}
-		for _, reject := range rejects {
-			if err := add(reject); err != nil {
-				return err
-			}
+		if err := l.reopenFile(ctx, table, view, input, file, until, add); err != nil {
+			return false, err
 		}
 	}
 	packed, err := packer.Finish()
-	if err != nil {
-		return err
+	if err != nil || packed == nil {
+		return false, err
 	}
-	return l.Journal.Reopen(ctx, table.Name.String(), set, packed)
+	return true, l.Journal.Reopen(ctx, table.Name.String(), set, packed)
+}
+
+func (l *Loader) reopenFile(ctx context.Context, table config.Table, view *warehouse.View, input pending.Input, file lostFile, until time.Time,
+	add func(journal.Reject) error) error {
+	if len(file.places) == 0 {
+		listed, err := l.listAgain(ctx, table, view, input, file, until, add)
+		if listed || err != nil {
+			return err
+		}
+		return add(file.unlisted(input))
+	}
+	// A reading can only add the reasons.
+	unexplained := map[place]bool{}
+	for _, p := range file.places {
+		unexplained[p] = true
+	}
+	_, err := l.listAgain(ctx, table, view, input, file, until, func(reject journal.Reject) error {
+		if !unexplained[placeOf(reject)] {
+			return nil
+		}
+		delete(unexplained, placeOf(reject))
+		return add(reject)
+	})
+	arrival := zone.Known(view.State.Memory.Zones).Arrival(input.File)
+	for _, p := range file.places {
+		if err == nil && unexplained[p] {
+			err = add(file.fromLedger(p, input, arrival))
+		}
+	}
+	return err
 }
 
 // listAgain reads a file without loading it. If it has the same bytes, and as many of its records are
@@ -188,7 +226,7 @@ func (l *Loader) listAgain(ctx context.Context, table config.Table, view *wareho
 		defer survivePanic(&err)
 		return a.stage(reading, known(&withoutLedger), []pending.Input{input})
 	}()
-	if err != nil || len(sum.entries) != 1 {
+	if err != nil || len(sum.entries) == 0 {
 		return false, ctx.Err()
 	}
 	if now := sum.entries[0]; now.Digest != file.Digest || now.Read != file.Read || now.Rejected != file.Rejected {
@@ -205,19 +243,15 @@ func known(view *warehouse.View) Inspect {
 	return func(context.Context, ...config.TableName) (*warehouse.View, error) { return view, nil }
 }
 
-// fromLedger gives a file's rejects as far as the ledger alone tells of them.
-func (f lostFile) fromLedger(input pending.Input, zones zone.Known) []journal.Reject {
-	if len(f.places) == 0 {
-		return []journal.Reject{f.unlisted(input)}
+// fromLedger gives a reject as far as the ledger alone tells of it.
+func (f lostFile) fromLedger(p place, input pending.Input, arrival time.Time) journal.Reject {
+	return journal.Reject{
+		File: f.URL, Line: p.line, Reason: "it was rejected, and the reason was lost: `penstock replay --rejects` tries it again",
+		Origin: journal.Origin{
+			Digest: f.Digest, Size: f.Size, Revision: f.revision, Arrival: arrival, Rank: arrival, Captures: input.Captures,
+			Ordinal: p.ordinal, Start: p.start, Part: int(p.part),
+		},
 	}
-	rejects, arrival := slices.Clone(f.places), zones.Arrival(input.File)
-	for i := range rejects {
-		rejects[i].Reason = "it was rejected, and the reason was lost: `penstock replay --rejects` tries it again"
-		origin := &rejects[i].Origin
-		origin.Digest, origin.Size, origin.Revision = f.Digest, f.Size, f.revision
-		origin.Arrival, origin.Rank, origin.Captures = arrival, arrival, input.Captures
-	}
-	return rejects
 }
 
 // unlisted is one reject in place of a file's own.
@@ -241,7 +275,7 @@ func (a *attempt) mendRejects(ctx context.Context, batch string) (found bool, _ 
 	if err != nil || sets[batch] == nil {
 		return false, err
 	}
-	return true, a.loader.reopen(ctx, a.table, a.view, batch, sets[batch], time.Now().Add(searchTime))
+	return a.loader.reopen(ctx, a.table, a.view, batch, sets[batch], time.Now().Add(searchTime))
 }
 
 // closeIfLoaded closes a batch's rejects if the ledger has a retry that loaded them all. A loader with

@@ -1,9 +1,16 @@
 package load
 
 import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
+	"hash/fnv"
+	"io"
 	"slices"
 	"strings"
 
@@ -11,18 +18,44 @@ import (
 	"github.com/penstock/penstock/shared/warehouse"
 )
 
-// Only an upsert can take a file twice. So in other modes an entry says where its rejects are, if they
-// are few, and they can be retried even after the state store is lost.
-//
-// Entry.Places has a word for each file, which is a checksum of its URL, and then one for each of its rejects.
-const placeFormat = "%x,%x,%x,%x"
+// Only an upsert can take a file twice. So in other modes the ledger says where a batch's rejects are, and they
+// can be retried even after the state store is lost.
 
-var errTooManyPlaces = errors.New("the ledger has no room for so many places")
+// placeBytes is how much of a list one entry's URL holds. PostgreSQL can't index much more.
+const placeBytes = 2000
 
-func checksum(url string) string { return fmt.Sprintf("%x", crc32.ChecksumIEEE([]byte(url))) }
+// holding is hashes of the entry that counts some rejects, and of their file.
+type holding struct{ entry, file int64 }
 
-// notePlaces adds the rejects of a piece that has been summed up to the entry that counts them.
-func (s *summary) notePlaces(p piece, rejects []fileRejects) {
+func holdingOf(counting warehouse.Entry, url string) holding {
+	hash := func(text string) int64 {
+		h := fnv.New64a()
+		h.Write([]byte(text))
+		return int64(h.Sum64())
+	}
+	return holding{entry: hash(counting.URL + counting.Digest), file: hash(url)}
+}
+
+// place is where a reject is in its file.
+type place struct{ ordinal, line, start, part int64 }
+
+func placeOf(r journal.Reject) place {
+	return place{ordinal: r.Origin.Ordinal, line: r.Line, start: r.Origin.Start, part: int64(r.Origin.Part)}
+}
+
+// listedPlace is a holding and a place. A list has each number as its difference from the last place's, which compresses well.
+type listedPlace [6]int64
+
+// placeWriter makes one batch's list.
+type placeWriter struct {
+	packed bytes.Buffer
+	packer *gzip.Writer
+	last   listedPlace
+	noted  map[holding]bool
+}
+
+// note adds the rejects of a piece that has been summed up.
+func (w *placeWriter) note(s *summary, p piece, rejects []fileRejects) {
 	if len(rejects) == 0 || rejects[0].whole != nil {
 		return
 	}
@@ -35,49 +68,81 @@ func (s *summary) notePlaces(p piece, rejects []fileRejects) {
 	for s.entries[at].URL != countedBy {
 		at--
 	}
-	entry := &s.entries[at]
-	places := entry.Places + warehouse.PlacesMark + checksum(url)
-	err := (&summary{rejects: rejects}).eachReject(func(r journal.Reject) error {
-		places += " " + fmt.Sprintf(placeFormat, r.Origin.Ordinal, r.Line, r.Origin.Start, r.Origin.Part)
-		if len(places) > warehouse.MaxPlaces {
-			return errTooManyPlaces
+	if w.packer == nil {
+		w.packer, _ = gzip.NewWriterLevel(&w.packed, gzip.BestSpeed) // the level is valid
+		w.noted = map[holding]bool{}
+	}
+	held := holdingOf(s.entries[at], url)
+	if w.noted[held] { // two versions of a file can't be told apart, so this entry's list stays incomplete
+		return
+	}
+	w.noted[held] = true
+	var encoded []byte
+	// An error is met again when the rejects are stored.
+	_ = (&summary{rejects: rejects}).eachReject(func(r journal.Reject) error {
+		at := placeOf(r)
+		next := listedPlace{held.entry, held.file, at.ordinal, at.line, at.start, at.part}
+		encoded = encoded[:0]
+		for i := range next {
+			encoded = binary.AppendVarint(encoded, next[i]-w.last[i])
 		}
+		w.last = next
+		_, err := w.packer.Write(encoded)
+		return err
+	})
+}
+
+// entries gives the list in numbered parts.
+func (w *placeWriter) entries() (entries []warehouse.Entry) {
+	if w.packer == nil {
 		return nil
-	})
-	if err == nil { // any other error is met again when the rejects are stored
-		entry.Places = places
 	}
+	_ = w.packer.Close() // it writes to memory
+	digest := fmt.Sprintf("%x", sha256.Sum256(w.packed.Bytes()))
+	for part := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, w.packed.Bytes()), placeBytes) {
+		url := fmt.Sprintf("%s%.16s%08d:%s", warehouse.PlacesPrefix, digest, len(entries), part)
+		entries = append(entries, warehouse.Entry{URL: url, Status: warehouse.Loaded, Digest: digest})
+	}
+	return entries
 }
 
-// placesIn gives those of an entry's rejects that are from one file, with no more than their places.
-// It says false unless the entry lists all of its rejects.
-func placesIn(entry warehouse.Entry, url string) (rejects []journal.Reject, listed bool) {
-	if entry.Places == "" || int64(strings.Count(entry.Places, " ")) != entry.Rejected {
-		return nil, false
-	}
-	for file := range strings.SplitSeq(entry.Places, warehouse.PlacesMark) {
-		words := strings.Split(file, " ")
-		if words[0] != checksum(url) {
-			continue
-		}
-		for _, word := range words[1:] {
-			r := journal.Reject{File: url}
-			if _, err := fmt.Sscanf(word, placeFormat, &r.Origin.Ordinal, &r.Line, &r.Origin.Start, &r.Origin.Part); err != nil {
-				return nil, false
+// placeLists gives the parts of each batch's list, by the batch's number.
+func placeLists(entries warehouse.Entries) map[int64][]string {
+	lists := map[int64][]string{}
+	for url, list := range entries {
+		if part, ok := strings.CutPrefix(url, warehouse.PlacesPrefix); ok {
+			for _, e := range list {
+				lists[e.Number] = append(lists[e.Number], part)
 			}
-			rejects = append(rejects, r)
 		}
 	}
-	return rejects, true
+	return lists
 }
 
-// fillIn replaces the reject that has a fuller one's place, if any has.
-func fillIn(rejects []journal.Reject, full journal.Reject) {
-	at := slices.IndexFunc(rejects, func(r journal.Reject) bool {
-		return r.Origin.Ordinal == full.Origin.Ordinal && r.Line == full.Line && r.Origin.Part == full.Origin.Part
-	})
-	if at >= 0 {
-		full.Origin.Fields = slices.Clone(full.Origin.Fields)
-		rejects[at] = full
+// readPlaces reads one batch's list. One that is missing or damaged gives nothing.
+func readPlaces(parts []string) map[holding][]place {
+	var text strings.Builder
+	for _, part := range slices.Sorted(slices.Values(parts)) {
+		_, own, _ := strings.Cut(part, ":")
+		text.WriteString(own)
+	}
+	unpacker, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text.String())))
+	if err != nil {
+		return nil
+	}
+	places, in := map[holding][]place{}, bufio.NewReader(unpacker)
+	var p listedPlace
+	for {
+		for i := range p {
+			step, err := binary.ReadVarint(in)
+			if errors.Is(err, io.EOF) {
+				return places
+			} else if err != nil {
+				return nil
+			}
+			p[i] += step
+		}
+		held := holding{entry: p[0], file: p[1]}
+		places[held] = append(places[held], place{ordinal: p[2], line: p[3], start: p[4], part: p[5]})
 	}
 }

@@ -72,7 +72,8 @@ func (w *Warehouse) Floor(ctx context.Context, view *View, scope string) (Floor,
 
 // IsFile says whether an entry is about a source file.
 func (e Entry) IsFile() bool {
-	return !slices.ContainsFunc([]string{FloorPrefix, SetPrefix, RetryPrefix, DeletionPrefix}, func(prefix string) bool { return strings.HasPrefix(e.URL, prefix) })
+	others := []string{FloorPrefix, SetPrefix, RetryPrefix, DeletionPrefix, PlacesPrefix}
+	return !slices.ContainsFunc(others, func(prefix string) bool { return strings.HasPrefix(e.URL, prefix) })
 }
 
 // newMerger is the driver's, with the job's removal around it if it has one.

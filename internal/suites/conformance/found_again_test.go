@@ -3,8 +3,10 @@ package conformance
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/state/store"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
 
 func moveTo(r *rig.Rig, input pending.Input, name string) pending.Input {
@@ -44,19 +47,34 @@ func TestAnAppendsLostRejectsLoadOnce(t *testing.T) {
 	})
 }
 
-func TestLostRejectsThatTheLedgerCannotListDoubleNothing(t *testing.T) {
+func TestAnyNumberOfAnAppendsLostRejectsLoadOnce(t *testing.T) {
+	rig.EachLocal(t, func(t *testing.T, r *rig.Rig) {
+		r.Exec("CREATE TABLE $.t (x bigint, s varchar(50))")
+		lines, random := []string{"x,s"}, rand.New(rand.NewPCG(1, 2))
+		for x := range 6000 { // lines of uneven lengths make a list of several parts
+			lines = append(lines, fmt.Sprint(x, ",", strings.Repeat("a", 1+random.IntN(50))))
+		}
+		table, file := r.Table(""), r.File("a.csv", lines...)
+		r.Load(r.Table("checks: {some: x % 3 = 0}"), file, r.File("b.csv", "x,s", "6000,b", "6001,b"))
+		loseStateStore(r)
+		r.Load(table, file)
+		r.Load(table, r.Retries(table)...)
+		r.Want("SELECT COUNT(*) FROM $.t", "6002")
+		r.Want("SELECT COUNT(DISTINCT x) FROM $.t", "6002")
+		wantRejects(t, r, table)
+	})
+}
+
+// Commit 16f6938 stored no places.
+func TestLostRejectsThatTheLedgerDoesNotListDoubleNothing(t *testing.T) {
 	r := rig.Postgres(t)
-	r.Exec("CREATE TABLE $.t (x bigint, s text)")
-	lines := []string{"x,s"}
-	for x := range 100 {
-		lines = append(lines, fmt.Sprint(x, ",a"))
-	}
-	table, file := r.Table(""), r.File("a.csv", lines...)
+	table, file := r.Table(""), r.File("a.csv", "x,s", "1,a", "20,a")
 	r.Load(r.Table("checks: {small: x < 10}"), file)
+	r.Exec("DELETE FROM " + catalog.Qualified(catalog.FeedOf(table.Name).Ledger) + " WHERE url LIKE 'places:%'")
 	loseStateStore(r)
 	r.Load(table, file)
 	r.Load(table, r.Retries(table)...)
-	r.Want("SELECT COUNT(*) FROM $.t", "10")
+	r.Want("SELECT x FROM $.t", "1")
 	wantRejects(t, r, table, "a.csv:0::")
 }
 
