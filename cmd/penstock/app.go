@@ -34,6 +34,8 @@ type app struct {
 	db, state, copyRole string
 	// configURL is the warehouse that the config itself names.
 	configURL string
+	// announced says that the embedded PostgreSQL has been, as a command may open it many times.
+	announced bool
 }
 
 func (a *app) stateFlag(cmd *cobra.Command) {
@@ -126,7 +128,10 @@ func (a *app) ensureWarehouse(ctx context.Context, cfg *config.Config) (release 
 		return nil, err
 	}
 	cfg.Warehouse.URL, cfg.Warehouse.Secret = server.URL(), ""
-	a.warn("Using the embedded PostgreSQL in %s. Connect with `penstock psql`, or while this runs with\n  %s", a.own("postgres"), server.ConnectCommand())
+	if !a.announced {
+		a.warn("Using the embedded PostgreSQL in %s. Connect with `penstock psql`, or while this runs with\n  %s", a.own("postgres"), server.ConnectCommand())
+	}
+	a.announced = true
 	return func() { a.closeEmbedded(server) }, nil
 }
 

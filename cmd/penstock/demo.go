@@ -18,7 +18,7 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	var keep bool
+	var keep, sql bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run the whole pipeline on this machine, with no set-up",
@@ -26,13 +26,14 @@ func (a *app) demoCommand() *cobra.Command {
 into an embedded PostgreSQL, and check the table. Nothing is left behind.`,
 		Example: "  penstock demo\n  penstock demo --keep",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runDemo(cmd.Context(), keep) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runDemo(cmd.Context(), keep, sql) },
 	}
 	cmd.Flags().BoolVar(&keep, "keep", false, "stay up for a look, until Ctrl-C")
+	cmd.Flags().BoolVar(&sql, "sql", false, "also print the transaction that ran for the update")
 	return cmd
 }
 
-func (a *app) runDemo(ctx context.Context, keep bool) error {
+func (a *app) runDemo(ctx context.Context, keep, sql bool) error {
 	dir, err := os.MkdirTemp("", "penstock-demo-")
 	if err != nil {
 		return err
@@ -66,7 +67,10 @@ func (a *app) runDemo(ctx context.Context, keep bool) error {
 	if err != nil {
 		return err
 	}
-	story.printEnding(steps[1].SQL, rows)
+	if sql {
+		story.printTransaction(steps[1].SQL)
+	}
+	story.printRows(rows)
 	if !slices.EqualFunc(rows, demo.Answer(), slices.Equal) {
 		return fmt.Errorf("the table is wrong, which is a bug in Penstock: it should be %q", demo.Answer())
 	}
@@ -96,12 +100,15 @@ func (a *app) printStep(number int, step demo.Step) {
 	a.say("   %s", describeCounts(step.Counts))
 }
 
-func (a *app) printEnding(update []string, rows [][]string) {
+func (a *app) printTransaction(update []string) {
 	a.say("\nThe transaction that ran for the update:\n")
 	begin := slices.IndexFunc(update, func(sql string) bool { return strings.HasPrefix(sql, "BEGIN") })
 	for _, sql := range update[max(0, begin):] {
 		a.sayLines(sql + ";")
 	}
+}
+
+func (a *app) printRows(rows [][]string) {
 	a.say("\nThe table:\n")
 	columns := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {

@@ -131,7 +131,7 @@ func TestDemoWorksFromAPrivateFolder(t *testing.T) {
 	t.Parallel()
 	w := newWorkspace(t, nil)
 	require.NoError(t, os.Chmod(w.dir, 0o700))
-	out, _ := w.run(exitOK, "demo")
+	out, _ := w.run(exitOK, "demo", "--sql")
 	for _, want := range []string{"1 superseded", "added column coupon", "COMMIT;"} {
 		require.Contains(t, out, want)
 	}
