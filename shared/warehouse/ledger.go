@@ -39,15 +39,7 @@ type Entry struct {
 	TailUnused bool
 	Read       int64
 	Rejected   int64
-	// Places says where the rejected records are. An entry that has a Request has none, as they share a column.
-	Places string
 }
-
-// MaxPlaces is the most bytes that Entry.Places may have.
-const MaxPlaces = 256
-
-// PlacesMark begins Entry.Places, and no Request.
-const PlacesMark = "#"
 
 // Status is what an entry says of its file.
 type Status string
@@ -77,7 +69,7 @@ func (w *Warehouse) ledgerDefinition(feed catalog.Feed) catalog.Definition {
 	return catalog.Definition{
 		Name: catalog.Qualified(feed.Ledger),
 		Columns: []catalog.Column{
-			of("number", coltype.Int64), text("batch", 64), text("url", 8192), text("status", 16), text("request", MaxPlaces),
+			of("number", coltype.Int64), text("batch", 64), text("url", 8192), text("status", 16), text("request", 256),
 			of("size", coltype.Int64), text("stamp", 256), text("digest", 64), of("read_to", coltype.Int64), of("tail_unused", coltype.Bool),
 			of("records", coltype.Int64), of("rejected", coltype.Int64), text("mode", 16), of("loaded_at", coltype.TimestampTZ),
 		},
@@ -98,13 +90,6 @@ func storedStamp(e Entry) string {
 		stamp += datedMark + strconv.FormatInt(e.Dated, 10)
 	}
 	return stamp
-}
-
-func storedRequest(e Entry) string {
-	if e.Request == "" && e.Rejected > 0 {
-		return e.Places
-	}
-	return e.Request
 }
 
 // Entries reads what the ledger says of some files.
@@ -129,12 +114,8 @@ func (w *Warehouse) entriesWhere(ctx context.Context, view *View, conditions []s
 			url := unquoteURL(row[2])
 			stamp, dated, _ := strings.Cut(row[6], datedMark)
 			stamp, born, _ := strings.Cut(stamp, bornMark)
-			request, places := row[4], ""
-			if strings.HasPrefix(request, PlacesMark) {
-				request, places = "", request
-			}
 			entries[url] = append(entries[url], Entry{
-				Number: session.Number(row[0]), Batch: row[1], URL: url, Status: Status(row[3]), Request: request, Places: places,
+				Number: session.Number(row[0]), Batch: row[1], URL: url, Status: Status(row[3]), Request: row[4],
 				Size: session.Number(row[5]), Stamp: stamp, Born: session.Number(born), Dated: session.Number(dated), Digest: row[7],
 				ReadTo: session.Number(row[8]), TailUnused: row[9] == "t", Read: session.Number(row[10]), Rejected: session.Number(row[11]), Mode: config.Mode(row[12]),
 			})
@@ -166,7 +147,7 @@ func (w *Warehouse) insertEntries(feed catalog.Feed, batchNumber int64, batch st
 		rows := make([][]string, len(some))
 		for i, e := range some {
 			rows[i] = []string{
-				whole(batchNumber), batch, w.storedURL(e.URL), string(e.Status), storedRequest(e), whole(e.Size), storedStamp(e), e.Digest,
+				whole(batchNumber), batch, w.storedURL(e.URL), string(e.Status), e.Request, whole(e.Size), storedStamp(e), e.Digest,
 				whole(e.ReadTo), strconv.FormatBool(e.TailUnused), whole(e.Read), whole(e.Rejected), string(e.Mode), now,
 			}
 		}
