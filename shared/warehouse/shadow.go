@@ -258,7 +258,7 @@ func (w *Warehouse) imitate(d Described, name config.TableName, newTypes []catal
 	if key := d.Key(); slices.Equal(key, d.PrimaryKey) {
 		table.PrimaryKey = key
 	} else if len(key) > 0 {
-		table.Index = key
+		table.Indexes = [][]string{key}
 	}
 	origins = map[string]catalog.Origin{}
 	for _, live := range d.Columns {

@@ -193,8 +193,8 @@ func unlessMoved(err error) error {
 	return err
 }
 
-// findLastNumber trusts the state over the table, whose highest row may have been deleted. Where an index
-// makes it cheap, it also looks for higher numbers that others have inserted.
+// findLastNumber takes the higher of the state's and the table's: the highest row may have been deleted, and
+// others may have inserted numbers.
 func (t *Transaction) findLastNumber(ctx context.Context, run *merge.Run) error {
 	column := run.Table.RowNumber
 	last, known := t.View.TargetState(run.Number).renumbered(run.Found)[column]
@@ -202,8 +202,7 @@ func (t *Transaction) findLastNumber(ctx context.Context, run *merge.Run) error 
 		last, known = 0, false
 	}
 	run.LastNumber = last
-	indexed := slices.ContainsFunc(run.Found.Indexes, func(index catalog.Index) bool { return slices.Index(index.Columns, column) == 0 })
-	if column == "" || known && !indexed {
+	if column == "" {
 		return nil
 	}
 	rows, err := t.session.Query(ctx, fmt.Sprintf("SELECT MAX(%s) FROM %s", catalog.Quote(column), run.Target()))

@@ -6,13 +6,14 @@ import (
 	"github.com/penstock/penstock/internal/testkit/rig"
 )
 
-func TestRowNumbersPassThoseInsertedIntoAnIndexedColumn(t *testing.T) {
-	r := rig.Postgres(t)
-	table := r.Table("row_number: n")
-	r.Load(table, r.File("a.csv", "x", "a"))
-	r.Exec("CREATE INDEX ON $.t (n)", "INSERT INTO $.t (x, n) VALUES ('hand', 2)")
-	r.Load(table, r.File("b.csv", "x", "b", "gone"))
-	r.Exec("DELETE FROM $.t WHERE x = 'gone'")
-	r.Load(table, r.File("c.csv", "x", "c"))
-	r.Want("SELECT x, n FROM $.t ORDER BY n", "a|1", "hand|2", "b|3", "c|5")
+func TestRowNumbersPassThoseInsertedByHand(t *testing.T) {
+	rig.EachLocal(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("row_number: n")
+		r.Load(table, r.File("a.csv", "x", "a"))
+		r.Exec("INSERT INTO $.t (x, n) VALUES ('hand', 2)")
+		r.Load(table, r.File("b.csv", "x", "b", "gone"))
+		r.Exec("DELETE FROM $.t WHERE x = 'gone'")
+		r.Load(table, r.File("c.csv", "x", "c"))
+		r.Want("SELECT x, n FROM $.t ORDER BY n", "a|1", "hand|2", "b|3", "c|5")
+	})
 }

@@ -158,8 +158,8 @@ type Definition struct {
 	PrimaryKey []string
 	// Lookups are the lists of columns by which Penstock finds rows.
 	Lookups [][]string
-	// Index is a lookup that must not become a sort key, whose types Redshift won't change.
-	Index     []string
+	// Indexes are lookups that must not become a sort key, whose types Redshift won't change.
+	Indexes   [][]string
 	SortKey   []string
 	DistKey   string
 	DistStyle string // auto, even or all, where there is no DistKey

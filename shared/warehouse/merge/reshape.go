@@ -104,7 +104,12 @@ func (p *Plan) definition() catalog.Definition {
 		Name: p.Target(), Columns: p.Columns,
 		SortKey: p.Table.SortKey, DistKey: p.Table.DistKey, DistStyle: p.Table.DistStyle,
 	}
-	table.Index = p.ScopeColumns
+	if len(p.ScopeColumns) > 0 {
+		table.Indexes = append(table.Indexes, p.ScopeColumns)
+	}
+	if p.Table.RowNumber != "" { // each batch asks for the highest
+		table.Indexes = append(table.Indexes, []string{p.Table.RowNumber})
+	}
 	if p.Parent != nil {
 		table.PrimaryKey = p.Parent.Links
 	}

@@ -71,10 +71,7 @@ func (Driver) Create(table catalog.Definition) []string {
 	if len(table.SortKey) > 0 && !slices.Equal(table.SortKey, table.PrimaryKey) {
 		indexes = append(slices.Clone(indexes), table.SortKey)
 	}
-	if len(table.Index) > 0 {
-		indexes = append(slices.Clone(indexes), table.Index)
-	}
-	for _, columns := range indexes {
+	for _, columns := range slices.Concat(indexes, table.Indexes) {
 		statements = append(statements, fmt.Sprintf("CREATE INDEX ON %s (%s)", table.Name, catalog.List("", columns)))
 	}
 	return statements

@@ -33,6 +33,7 @@ CREATE TABLE "penstock"."t_59053f4e81f9_patches" (
 ALTER TABLE "penstock"."t_59053f4e81f9_patches" REPLICA IDENTITY FULL;
 CREATE INDEX ON "penstock"."t_59053f4e81f9_patches" ("id");
 SET LOCAL lock_timeout TO DEFAULT;
+SELECT MAX("place") FROM "test"."t";
 SAVEPOINT penstock_turn;
 SET LOCAL lock_timeout = 250;
 SET CONSTRAINTS ALL DEFERRED;

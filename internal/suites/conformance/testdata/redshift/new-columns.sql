@@ -26,6 +26,7 @@ CREATE TABLE "penstock"."t_59053f4e81f9_patches" (
   "v" bigint,
   "_penstock_fields" varchar(8192) ENCODE ZSTD
 ) DISTSTYLE KEY DISTKEY ("id") COMPOUND SORTKEY ("id");
+SELECT MAX("place") FROM "test"."t";
 CREATE TEMP TABLE penstock_staging ("id" bigint, "v" bigint, "x" varchar(256), "n" decimal(27,4), "place" bigint, "day" date, "_penstock_seq" bigint) DISTSTYLE KEY DISTKEY ("id");
 COPY penstock_staging ("id", "v", "n", "day", "_penstock_seq")
 FROM 's3://state/staged/t_59053f4e81f9/ATTEMPT/manifest.json'
