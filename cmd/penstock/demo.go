@@ -70,7 +70,7 @@ func (a *app) runDemo(ctx context.Context, keep, sql bool) error {
 	if sql {
 		story.printTransaction(steps[1].SQL)
 	}
-	story.printRows(rows)
+	story.printDemoTable(rows)
 	if !slices.EqualFunc(rows, demo.Answer(), slices.Equal) {
 		return fmt.Errorf("the table is wrong, which is a bug in Penstock: it should be %q", demo.Answer())
 	}
@@ -108,7 +108,7 @@ func (a *app) printTransaction(update []string) {
 	}
 }
 
-func (a *app) printRows(rows [][]string) {
+func (a *app) printDemoTable(rows [][]string) {
 	a.say("\nThe table:\n")
 	columns := tabwriter.NewWriter(a.out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {

@@ -47,8 +47,10 @@ func (s *lostSet) withPlaces() (files []lostFile) {
 		listed[held.entry] += int64(len(some))
 	}
 	for _, file := range s.files {
-		if held := holdingOf(file.holder, file.URL); file.holder.Rejected > 0 && listed[held.entry] == file.holder.Rejected {
-			if file.places = places[held]; file.places == nil {
+		held := holdingOf(file.holder, file.URL)
+		if file.holder.Rejected > 0 && listed[held.entry] == file.holder.Rejected {
+			file.places = places[held]
+			if file.places == nil {
 				continue
 			}
 		}
