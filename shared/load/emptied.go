@@ -59,7 +59,7 @@ func (a *attempt) noteLeftRows(ctx context.Context, outcome merge.Outcome) (err 
 	if !deletesRows(a.table) || a.table.Route != nil || counts.Applied+counts.Removed == 0 {
 		return nil
 	}
-	left := counts.Removed == 0 && (!target.Deletes || outcome.Standing > 0)
+	left := counts.Removed == 0 && (!target.Deletes && len(target.Floors) == 0 || outcome.Standing > 0)
 	if !left && !target.Found.Exists() { // the batch may have made no table
 		return nil
 	}

@@ -138,7 +138,8 @@ func (f *file) bearsOn(known catalog.FullLoad) bool {
 	if f.fullLoad { // on S3, a reload's part can have the stamp that it had before
 		return !f.repeat || known.Rank != 0
 	}
-	return !f.repeat && known.Rank == 0 && reload.WrittenByDMS(f.announced) && f.announced.Modified.UnixMicro() < known.Began
+	precedes := known.Rank == 0 && reload.WrittenByDMS(f.announced) && f.announced.Modified.UnixMicro() < known.Began
+	return !f.repeat && (precedes || mayPrecede(f.announced, known))
 }
 
 func (a *attempt) rankFolder(ctx context.Context, folder string, announced []*file) error {
@@ -155,6 +156,8 @@ func (a *attempt) rankFolder(ctx context.Context, folder string, announced []*fi
 	if live, settled := a.loader.Precedent.fullLoad(folder); settled {
 		latest = live
 		latest.Open = known.Open
+	} else if latest, err = a.dateCopiedLoad(ctx, latest, d); err != nil {
+		return err
 	}
 	if latest.Rank != known.Rank {
 		latest.Open, a.fullLoads.noticed = a.heedsFloors(), append(a.fullLoads.noticed, folder)

@@ -39,14 +39,12 @@ func (l *Loader) planBatch(ctx context.Context, inspect Inspect, table config.Ta
 	if len(sum.entries) == 0 {
 		return script.String(), nil
 	}
-	statements, err := l.Warehouse.Preview(ctx, a.view, a.staged.batch.Jobs(&a.disk), a.batch.ID, sum.entries)
+	statements, late, err := l.Warehouse.Preview(ctx, a.view, a.staged.batch.Jobs(&a.disk), a.batch.ID, sum.entries)
 	script.comment("Under the lock, the columns and the ledger are read again. If they have changed, the batch is staged anew.")
-	if a.staged.batch.Targets[0].Ranked() {
-		script.comment("If a record proves older than its row, more statements may follow the writes, to fill the fields that no newer record has set.")
-	}
 	for _, sql := range statements {
 		script.statement(sql)
 	}
+	script.describeLate(late)
 	return script.String(), err
 }
 
@@ -67,6 +65,17 @@ func (s *script) describe(table config.TableName, sum *summary) {
 	}
 	s.comment("%s: %d files to load, %d loaded already; %d records, of which %d are filtered and %d rejected.",
 		table, files[journal.Loaded], files[journal.Repeat], sum.counts.Read, sum.counts.Filtered, sum.counts.Rejected)
+}
+
+func (s *script) describeLate(statements []string) {
+	if len(statements) > 0 {
+		s.comment("If a record proves older than its row, these follow the writes, to fill the fields that no newer record has set:")
+	}
+	for _, sql := range statements {
+		for line := range strings.SplitSeq(sql+";", "\n") {
+			s.comment("  %s", line)
+		}
+	}
 }
 
 // comment keeps a name from ending the comment, or reaching a terminal as anything but text.

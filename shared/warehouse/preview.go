@@ -9,11 +9,12 @@ import (
 )
 
 // Preview lists the statements by which a batch would change the warehouse, if no record were refused.
+// Those in late follow the writes only if a record proves older than its row.
 // The state that it saves lacks what only a load can know: a new table's id, and the row numbers given out.
-func (w *Warehouse) Preview(ctx context.Context, view *View, jobs []*merge.Job, batch string, entries []Entry) ([]string, error) {
+func (w *Warehouse) Preview(ctx context.Context, view *View, jobs []*merge.Job, batch string, entries []Entry) (statements, late []string, _ error) {
 	t, err := w.newTransaction(ctx, view, jobs, merge.NewRefusals(), nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	t.setWatermarkAbove(view.State.Watermark)
 	var before, ddl, within, after []string
@@ -29,16 +30,17 @@ func (w *Warehouse) Preview(ctx context.Context, view *View, jobs []*merge.Job, 
 		for _, definition := range t.definitions(target) {
 			ddl = append(ddl, definition.statements...)
 		}
+		late = append(late, target.run.PreviewLate()...)
 	}
 	for _, parent := range t.parents() {
 		merging, err := t.previewFamily(parent)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		within = append(within, merging...)
 	}
 	for _, statement := range t.afterStatements() {
 		after = append(after, statement.sql)
 	}
-	return slices.Concat(before, w.Driver.Begin(ctx, view.Feed), ddl, within, t.recording(batch, entries), after, t.closing()), nil
+	return slices.Concat(before, w.Driver.Begin(ctx, view.Feed), ddl, within, t.recording(batch, entries), after, t.closing()), late, nil
 }

@@ -166,6 +166,36 @@ func TestAChangeThatMayFollowARestartIsRejectedRatherThanSuperseded(t *testing.T
 	})
 }
 
+func TestATruncateAndAChangeThatMayHaveARestartBetweenThem(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("envelope: debezium, key: id, truncate: apply")
+		r.Load(table, r.File("a.json", debeziumEvent("c", `"id":1`, 0, -1, binlog(2, 800, 0)), debeziumEvent("t", "", 0, -1, binlog(2, 900, 0))))
+		require.Empty(t, r.Load(table, r.File("b.json", debeziumEvent("c", `"id":2`, 0, -1, binlog(2, 950, 0)))).Alerts)
+		r.Load(table, r.File("c.json", debeziumEvent("t", "", 300, -1, binlog(1, 100, 0))))
+		r.Load(table, r.File("d.json", debeziumEvent("c", `"id":3`, 300, -1, binlog(1, 200, 0))))
+		r.Want("SELECT id FROM $.t", "2")
+		wantRejects(t, r, table, "c.json:1:source:", "d.json:1::")
+	})
+}
+
+func TestDecimalsWithoutASchemaNeverLoadAsText(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		const settings = "envelope: debezium, key: id"
+		events := r.File("a.json",
+			debeziumEvent("c", `"id":1,"price":"B88=","pay":"TEtA","state":"paid","rate":{"scale":3,"value":"B88="},"note":"abc="`, 0, 0, binlog(1, 4, 0)),
+			debeziumEvent("c", `"id":2,"price":"AYag","pay":null,"state":"Open","rate":null,"note":"no code"`, 0, 0, binlog(1, 5, 0)))
+		_, err := r.Try(r.Table(settings), events)
+		require.ErrorContains(t, err, "the values of pay, price are in base64")
+		_, err = r.Try(r.Table("key: id"), r.File("flat.json", `{"id":1,"price":"B88=","__deleted":"false"}`))
+		require.ErrorContains(t, err, "parse: base64")
+
+		r.Load(r.Table(settings+`, columns: {price: {type: "numeric(10,2)", parse: base64}, pay: {type: text}}`), events)
+		r.Want("SELECT price, pay, state, note FROM $.t WHERE rate = 1.999", "19.99|TEtA|paid|abc=")
+		r.Load(r.Table(settings), r.File("b.json", debeziumEvent("u", `"id":1,"price":"B88="`, 1, 1, binlog(1, 6, 0))))
+		require.Contains(t, r.Rejects(r.Table(settings))[0].Reason, "`parse: base64`")
+	})
+}
+
 func TestAnotherSourceTakesOverOrIsAShard(t *testing.T) {
 	events := []string{
 		debeziumEvent("c", `"id":1,"s":"old"`, 0, 0, `"name":"a",`+binlog(9, 900, 0)),

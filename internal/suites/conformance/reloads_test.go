@@ -254,3 +254,43 @@ func TestATruncateTakesTheChildrenToo(t *testing.T) {
 		r.Want("SELECT COUNT(*) FROM $.t_items", "1")
 	})
 }
+
+func TestTheTimesInItsRowsShowAReloadInACopiedBucket(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("envelope: dms, key: id")
+		copied := func(name string, rows ...string) pending.Input {
+			return r.FileAt(name, time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC), append([]string{"Op,at,id,s"}, rows...)...)
+		}
+		files := map[rune]func(folder string) pending.Input{
+			'b': func(folder string) pending.Input {
+				return copied(folder+"/20260102-100000000.csv", "U,2026-01-02 09:59:30.000000,1,january", "I,2026-01-02 09:59:31.000000,9,january")
+			},
+			'L': func(folder string) pending.Input {
+				return copied(folder+"/LOAD00000001.csv", "I,2026-03-01 08:00:00.120000,1,march", "I,2026-03-01 08:00:00.120000,2,march")
+			},
+			'a': func(folder string) pending.Input {
+				return copied(folder+"/20260301-090000000.csv", "U,2026-03-01 08:59:30.000000,2,after")
+			},
+		}
+		for _, order := range []string{"bLa", "b L a", "L a b", "a b L"} {
+			r.Exec("DROP TABLE IF EXISTS $.t")
+			for batch := range strings.FieldsSeq(order) {
+				var inputs []pending.Input
+				for _, name := range batch {
+					inputs = append(inputs, files[name](strings.ReplaceAll(order, " ", "_")))
+				}
+				r.Load(table, inputs...)
+			}
+			r.Want(idAndS, "1|march", "2|after")
+		}
+	})
+}
+
+func TestATimeOfTheSourcesOwnShowsNoReload(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		copied := time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
+		r.Load(r.Table("envelope: dms, key: id"), r.FileAt("LOAD00000001.csv", copied, "expires,id,s", "2026-05-01 08:00:00.120000,1,first"),
+			r.FileAt("20260102-100000000.csv", copied, "Op,expires,id,s", "U,2026-05-02 09:59:30.120000,1,changed"))
+		r.Want(idAndS, "1|changed")
+	})
+}

@@ -136,6 +136,15 @@ func lower(a, b catalog.Mark) catalog.Mark {
 	return a
 }
 
+// InDoubt says that a change was made after the head of its log, yet has a lower position, and too little shows a restart.
+func InDoubt(known *catalog.Order, r *record.Record) bool {
+	if !inLog(r.Position) {
+		return false
+	}
+	t, m := known.Timelines[string(r.Position.Source)], markOf(r)
+	return mayStartAgain(t.Head, m) && !startsAgain(t.Head, m)
+}
+
 // Predates says that a change is from an era before the stored changes, which didn't allow for one.
 // It would outrank them all.
 func Predates(stored *catalog.Order, r *record.Record) bool {

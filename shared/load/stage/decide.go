@@ -53,6 +53,9 @@ func (l *layout) decide(ctx context.Context, survey *Survey, hasValues HasValues
 		next.Maps, next.Closed = slices.Concat(next.Maps, newMaps), false
 		return next, nil
 	}
+	if err := l.refuseBase64(survey.Fields); err != nil {
+		return next, err
+	}
 	next.Rare = slices.Concat(next.Rare, rare)
 	next.Closed, next.Retyped, next.Widest = true, map[string]catalog.Column{}, map[string]bool{}
 	maps.Copy(next.Retyped, l.decided.Retyped)

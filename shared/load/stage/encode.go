@@ -91,7 +91,7 @@ func (e *encoder) encode(r *record.Record) *record.Fault {
 		case s == nil:
 		default:
 			if reason := e.encodeField(s, field, i, r.DecimalComma); reason != "" {
-				return &record.Fault{Column: s.Name, Value: string(field.Text), Reason: reason}
+				return &record.Fault{Column: s.Name, Value: string(field.Text), Reason: reason + base64Hint(r, s.column, field.Value)}
 			}
 		}
 	}

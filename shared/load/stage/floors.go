@@ -22,6 +22,9 @@ func (w *worker) takeTruncate(it *item) error {
 		fault = &record.Fault{Column: "op", Value: "t", Reason: "a truncate can't be put in order before the table has a key: set `key`, and retry it"}
 	case len(w.pass.reader.stream.lesson.Order.Timelines) > 1:
 		fault = &record.Fault{Column: "op", Value: "t", Reason: "several sources feed the table, and a truncate in one would remove the others' rows: remove its rows yourself"}
+	case order.InDoubt(&w.pass.reader.stream.lesson.Order, it.Record):
+		fault = &record.Fault{Column: "source", Reason: "earlier changes have a higher position in the source's log than this truncate, and would outlive it: " +
+			"if the positions have started again, drop the table and load only the files from a new snapshot on; if not, retry it after later changes"}
 	}
 	if fault != nil {
 		return w.reject(it, fault)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/read/decode"
 	"github.com/penstock/penstock/shared/read/envelope"
 	"github.com/penstock/penstock/shared/read/mapping"
@@ -15,6 +16,8 @@ import (
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/sys/scratch"
 	"github.com/penstock/penstock/shared/value/record"
+	"github.com/penstock/penstock/shared/warehouse/catalog"
+	"github.com/penstock/penstock/shared/warehouse/merge"
 )
 
 // Source supplies one file's records, the same each time it is read. Each Open that succeeds is
@@ -86,8 +89,21 @@ type reader struct {
 	largeReject sync.Mutex
 }
 
+// DecodeOptions are those by which a table's files are read.
+func DecodeOptions(table config.Table, found *catalog.Table, dialect merge.Dialect) (decode.Options, error) {
+	l, err := newLayout(table, found, dialect, Decisions{})
+	if err != nil {
+		return decode.Options{}, err
+	}
+	return l.decodeOptions(), nil
+}
+
+func (l *layout) decodeOptions() decode.Options {
+	return decode.Options{Format: l.table.Format, Columns: l.table.Columns, TableColumns: l.loadable(), Envelope: l.table.Envelope}
+}
+
 func (s *Stager) newReader(l *layout) *reader {
-	options := decode.Options{Format: l.table.Format, Columns: l.table.Columns, TableColumns: l.loadable(), Envelope: l.table.Envelope}
+	options := l.decodeOptions()
 	options.Dialects, options.Wrappers = &s.dialects, l.found.Memory.Wrappers
 	options.SpareCore = len(s.Sources) < runtime.GOMAXPROCS(0)
 	return &reader{layout: l, mapping: s.Mapping, erased: s.Erased, private: s.Mapping.Private(), options: options, disk: s.Disk, stream: s.streamOf(l.found)}

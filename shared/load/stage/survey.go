@@ -59,6 +59,7 @@ func (s *Survey) fits(l *layout) bool {
 type Finding struct {
 	Guess     coltype.Guess
 	Declared  coltype.Declarations
+	Base64    Base64Tally
 	Records   int64
 	HasValues bool
 	First     Place
@@ -90,6 +91,9 @@ func (all findings) observe(r *record.Record, observed []observation, at Place, 
 		value := r.Fields[o.field].Value
 		f.Records++
 		f.Declared.Observe(value)
+		if f.Base64.Values == f.Guess.Values { // one other value settles it
+			f.Base64.observe(r, value)
+		}
 		f.HasValues = f.HasValues || value.Kind != record.Null
 		if shape := f.Guess.Observe(value, &o.slot.reading); f.Guess.Shapes[shape] == 1 {
 			sample := Sample{Place: at, Line: r.Line}
@@ -117,6 +121,7 @@ func (all findings) merge(more findings) {
 		}
 		known.Guess.Merge(&f.Guess)
 		known.Declared.Merge(f.Declared)
+		known.Base64.merge(f.Base64)
 		for shape, sample := range f.Samples {
 			known.keepSample(shape, sample)
 		}

@@ -126,6 +126,7 @@ func (d *debezium) rejectSource(event *changeEvent) error {
 }
 
 func (d *debezium) unwrapRow(row []byte, types *connectType, created bool) error {
+	d.row.out.Schemaless = types == nil
 	for w := nested.Walk(row); !d.row.tooLarge() && w.Next(); {
 		name, v := d.row.json.Name(w.Key), d.row.json.Value(w.Value)
 		if isUnavailable(&v) {

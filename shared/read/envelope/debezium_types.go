@@ -74,6 +74,9 @@ const variableScaleDecimal = "io.debezium.data.VariableScaleDecimal"
 
 // convert gives a value the meaning that its type names.
 func (d *debezium) convert(v record.Value, t *connectType) (record.Value, bool) {
+	if t == nil && isVariableScaleDecimal(v) {
+		return d.variableScaleDecimal(v)
+	}
 	if t == nil || v.Kind == record.Null {
 		return v, true
 	}
@@ -165,6 +168,25 @@ func (d *debezium) decimal(v record.Value, scale []byte) (record.Value, bool) {
 		return v, false
 	}
 	return d.row.spelled.BigDecimal(unscaled.Text, places)
+}
+
+// isVariableScaleDecimal tells one without its schema. A JSON column's objects come as strings, so none is mistaken for it.
+func isVariableScaleDecimal(v record.Value) bool {
+	if !isObject(v) {
+		return false
+	}
+	var hasScale, hasValue bool
+	for w := nested.Walk(v.Text); w.Next(); {
+		switch string(w.Key) {
+		case `"scale"`:
+			hasScale = true
+		case `"value"`:
+			hasValue = w.Value[0] == '"'
+		default:
+			return false
+		}
+	}
+	return hasScale && hasValue
 }
 
 func (d *debezium) variableScaleDecimal(v record.Value) (record.Value, bool) {

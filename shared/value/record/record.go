@@ -83,6 +83,8 @@ type Change struct {
 	// Partial says that the producer left out values that didn't change. Moved says so of a new row, which
 	// must then be an old one under a new key.
 	Partial, Moved bool
+	// Schemaless says that the event lacks the schema that would give its values their meaning.
+	Schemaless bool
 	// Vacates marks the delete that an envelope makes of an update's old key. It comes just before that update.
 	Vacates bool
 	// At, unless zero, stands in for the file's time in this record's arrival.

@@ -17,11 +17,16 @@ type FullLoad struct {
 	Began int64 `json:"began"`
 	// Rank is the time at which a reload's rows rank. It is 0 for a first load, which comes before all changes.
 	Rank int64 `json:"rank,omitempty"`
+	// Transferred is the time that its first row gives, or Unstamped. It is 0 until a copied change file calls for it.
+	Transferred int64 `json:"transferred,omitempty"`
 	// Mended are the times at which damaged parts were written again. They began no load.
 	Mended []int64 `json:"mended,omitempty"`
 	// Open says that the keys which a reload lacks have yet to be deleted.
 	Open bool `json:"open,omitempty"`
 }
+
+// Unstamped is the Transferred of a full load whose rows give no time.
+const Unstamped = -1
 
 // Reloading is how far the open reloads have come.
 type Reloading struct {

@@ -21,6 +21,9 @@ func (r *Run) refuseDoubtful(ctx context.Context) (int64, error) {
 	if r.Remembers() {
 		queries = append(queries, losingTo(r.Deleted()))
 	}
+	if len(r.Floors) > 0 { // whose deletes are not remembered yet
+		queries = append(queries, losingTo(r.floorDeletes(r.Staging()+" _t")))
+	}
 	refusal := &Refusal{Unlimited: true, Reason: "an earlier change of this row has a higher position in the source's log: if the positions " +
 		"have started again, drop the table and load only the files from a new snapshot on; if not, dismiss this"}
 	doubtful, err := r.RefuseEach(ctx, nest(strings.Join(queries, "\nUNION ALL\n"))+" _s", refusal)

@@ -78,6 +78,23 @@ func (r *Run) applyOverdue(ctx context.Context, records string) (left bool, _ er
 	return flagged < due, err
 }
 
+// PreviewLate lists the statements that change the table only if some record proves late.
+func (p *Plan) PreviewLate() (statements []string) {
+	if p.Rows == nil || p.StartsEmpty() {
+		return nil
+	}
+	if p.Ranked() && p.outlivesDeletes() {
+		statements = p.flagOverdue(p.Staging())
+	}
+	if !p.MayFill() || len(p.fillable()) == 0 {
+		return statements
+	}
+	if !p.Notes {
+		statements = append(statements, p.pickLate().Statements...)
+	}
+	return slices.Concat(statements, p.createFills().Statements, p.pickFills(p.Staging()), p.noteFills(), []string{p.fill()})
+}
+
 // HasLateWork says whether ApplyLate may have anything to do.
 func (r *Run) HasLateWork() bool { return r.LateCount > 0 || r.Ranked() && r.outlivesDeletes() }
 
