@@ -39,7 +39,7 @@ func TestAReplaySaysWhenItsRecordsTie(t *testing.T) {
 	})
 	w.run(0, "load", "in/a.csv")
 	w.run(0, "load")
-	_, errOut := w.run(0, "replay", "t", "--again", "--prefix", "a")
+	_, errOut := w.run(3, "replay", "t", "--again", "--prefix", "a")
 	require.Contains(t, errOut, "its rows stay")
 	require.Equal(t, []string{"paid"}, testdb.Rows(t, db, "SELECT s FROM t"))
 }

@@ -131,7 +131,8 @@ func (r *reader) rejectRefused(ctx context.Context, source Source, result *Resul
 	var why *merge.Refusal
 	find := func(record int64) bool {
 		for _, t := range tables {
-			if table, why = t.table, t.records.Why(merge.NewSeq(result.Place, record)); why != nil {
+			table, why = t.table, t.records.Why(merge.NewSeq(result.Place, record))
+			if why != nil {
 				return true
 			}
 		}
