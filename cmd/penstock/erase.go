@@ -150,7 +150,7 @@ func describeErased(t load.Erased, lift bool, tense string) string {
 		lines = append(lines, fmt.Sprintf("NOT %s whose value differs only in case: if that is the same person, erase that spelling too", plural(t.OtherCase, "row")))
 	}
 	if t.CaseHidden {
-		lines = append(lines, "NOT any row that was loaded with other capitals, which the hash hides: `penstock verify --deep` lists those as extra")
+		lines = append(lines, "a value this long is looked for under its hash with a million likely mixes of capitals: `penstock verify --deep` lists any other as extra")
 	}
 	return strings.Join(lines, "\n  ")
 }

@@ -43,7 +43,7 @@ type Erased struct {
 	journal.Scrubbed
 	// OtherCase counts the rows that stay, though their value differs only in case.
 	OtherCase int64 `json:"other_case,omitempty"`
-	// CaseHidden says that an email address or a UUID was looked for under a hash, where other capitals don't match.
+	// CaseHidden says that an email address or a UUID under a hash was too long to try it with all its capitals.
 	CaseHidden bool `json:"case_hidden,omitempty"`
 }
 
@@ -92,12 +92,14 @@ func (l *Loader) tryErase(ctx context.Context, table config.Table, request Erasi
 	if err != nil {
 		return Erased{}, err
 	}
+	list = l.followRenames(view, list)
 	asked, err := p.resolve(ctx, request.Where)
 	if err != nil {
 		return Erased{}, err
 	}
 	at := slices.IndexFunc(list, asked.isIn)
 	person := list.New()
+	person.Beside = p.beside(request.Where)
 	if at >= 0 {
 		person = list[at]
 	}
@@ -118,7 +120,7 @@ func (l *Loader) tryErase(ctx context.Context, table config.Table, request Erasi
 	if request.Lift {
 		return p.report, p.commit(ctx, list.Join(erasure.List{person}), nil)
 	}
-	err = p.commit(ctx, list.Join(erasure.List{person}), erasure.List{person})
+	err = p.commit(ctx, l.followRenames(view, list.Join(erasure.List{person})), erasure.List{person})
 	return p.report, err
 }
 
@@ -129,6 +131,14 @@ func (l *Loader) erasures(ctx context.Context, view *warehouse.View) (erasure.Li
 		err = nil
 	}
 	return view.State.Erased.Join(kept), err
+}
+
+// followRenames has erasures go by the names that their columns have now. A shadow has the live table's.
+func (l *Loader) followRenames(view *warehouse.View, list erasure.List) erasure.List {
+	if l.Precedent != nil || view.TableIdentity() == "" {
+		return list
+	}
+	return list.Following(view.TableIdentity(), view.Table().Numbered)
 }
 
 // renewErasures is for a table that has been replaced by a copy, which may be older than an erasure. It raises each
@@ -164,7 +174,7 @@ func (r *reconciliation) shareErasures(ctx context.Context, view *warehouse.View
 	if err != nil && (!errors.Is(err, store.ErrCorrupt) || len(known) == 0) {
 		return nil, err
 	}
-	if len(kept.Without(known)) > 0 {
+	if len(kept.Without(known)) > 0 || !l.followRenames(view, known).Equal(known) {
 		if err := r.eraseAgain(ctx, view); err != nil {
 			return nil, err
 		}
@@ -191,6 +201,7 @@ func (r *reconciliation) eraseAgain(ctx context.Context, seen *warehouse.View) e
 	missed := slices.DeleteFunc(list.Without(view.State.Erased), func(e erasure.Erasure) bool {
 		return e.Lifted && slices.ContainsFunc(view.State.Erased, func(had erasure.Erasure) bool { return had.ID == e.ID && had.At.Equal(e.At) })
 	})
+	list, missed = l.followRenames(view, list), l.followRenames(view, missed)
 	p, err := l.newPurge(ctx, r.table, view, func(string) {})
 	if err != nil {
 		return err

@@ -20,6 +20,15 @@ type criterion struct {
 	columns []erasure.Column
 	// spellings each have a value for every column. Only a hashed column makes for more than one.
 	spellings [][]string
+	// near has those, and the hashes that may be someone else's.
+	near [][]string
+}
+
+// spellings are what a column may hold for a value that a person has typed.
+type spellings struct {
+	same []string
+	// otherCase are hashes in the table of values that differ only in case, where that may make them someone else's.
+	otherCase []string
 }
 
 func (all criteria) isIn(e erasure.Erasure) bool {
@@ -47,14 +56,16 @@ func (p *purge) resolve(ctx context.Context, where []Equality) (all criteria, _ 
 		if err != nil {
 			return nil, err
 		}
-		next := criterion{found: f.found, spellings: [][]string{nil}}
+		next := criterion{found: f.found, spellings: [][]string{nil}, near: [][]string{nil}}
 		for i, column := range columns {
-			values, err := spellings(stager, column, where[i].Value)
+			var values spellings
+			if digest := stager.Mapping.Hasher(column.Name); digest != nil {
+				values, err = p.hashedSpellings(ctx, f, column.Name, where[i].Value, digest)
+			} else {
+				values.same, err = plainSpellings(stager, column, where[i].Value)
+			}
 			if err != nil {
 				return nil, err
-			}
-			if _, hashes := stager.Mapping.Hashed(column.Name, ""); hashes && erasure.IgnoresCase(where[i].Value) {
-				p.report.CaseHidden = true
 			}
 			next.add(erasure.ColumnOf(column.Name, column.Type), values)
 		}
@@ -65,19 +76,42 @@ func (p *purge) resolve(ctx context.Context, where []Equality) (all criteria, _ 
 		for _, e := range where {
 			names = append(names, e.Column)
 		}
-		return nil, warehouse.Misconfigured("%s has no column %s, so nothing was changed: name columns that it has been loaded with", p.table.Name, strings.Join(names, " and "))
+		return nil, warehouse.Misconfigured("%s has no column %s, so nothing was changed: name columns that it has been loaded with "+
+			"or, for a value within JSON, the person's key", p.table.Name, strings.Join(names, " and "))
 	}
 	return all, nil
 }
 
-func (c *criterion) add(column erasure.Column, values []string) {
-	var longer [][]string
-	for _, earlier := range c.spellings {
+func (c *criterion) add(column erasure.Column, values spellings) {
+	c.columns = append(c.columns, column)
+	c.spellings, c.near = extended(c.spellings, values.same), extended(c.near, slices.Concat(values.same, values.otherCase))
+}
+
+// extended has each list once with each of the values at its end.
+func extended(lists [][]string, values []string) (longer [][]string) {
+	for _, earlier := range lists {
 		for _, value := range values {
 			longer = append(longer, append(slices.Clone(earlier), value))
 		}
 	}
-	c.columns, c.spellings = append(c.columns, column), longer
+	return longer
+}
+
+// beside is for Erasure.Beside. Only an address or a UUID is taken for a person's wherever it stands.
+func (p *purge) beside(where []Equality) (names []string) {
+	if len(where) > 1 || !erasure.IgnoresCase(where[0].Value) {
+		return nil
+	}
+	for _, f := range p.families {
+		for _, column := range f.found.Columns {
+			form := erasure.ColumnOf(column.Name, column.Type).Form
+			if (form == erasure.Text || form == erasure.UUID) && !strings.HasPrefix(column.Name, catalog.OwnPrefix) {
+				names = append(names, coltype.Fold(column.Name))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // columnsFor is nil unless the table has them all, or else the history that it has left behind.
@@ -96,16 +130,11 @@ func (f family) columnsFor(where []Equality) (columns []catalog.Column) {
 	return columns
 }
 
-// spellings gives what a column may hold for a value that a person has typed.
-func spellings(stager *stage.Stager, column catalog.Column, value string) ([]string, error) {
-	if hashed, hashes := stager.Mapping.Hashed(column.Name, value); hashes {
-		respelt, _ := stager.Mapping.Hashed(column.Name, erasure.Text.Spell(value))
-		// The value itself outlasts a change of the key, and may be a hash that was copied from the table.
-		return []string{hashed, respelt, value}, nil
-	}
+// plainSpellings is for a column without `hash`.
+func plainSpellings(stager *stage.Stager, column catalog.Column, value string) ([]string, error) {
 	switch column.Type.Kind {
 	case coltype.JSON, coltype.JSONB, coltype.Array:
-		return nil, warehouse.Misconfigured("%s holds nested values, which `erase` can't look into: name a plain column, such as the key", column.Name)
+		return nil, warehouse.Misconfigured("%s holds nested values, which `erase` can't look into: look up the person's key, and name that", column.Name)
 	}
 	stored, fits, err := stager.AsStored(column.Name, value)
 	if err != nil || fits {
@@ -135,7 +164,7 @@ func (p *purge) countOtherCase(ctx context.Context, all criteria) error {
 		person := erasure.List{}.New()
 		found, err := p.loader.Warehouse.Find(ctx, warehouse.Search{
 			Relation: c.found.Relation,
-			Tests:    erasure.List{person.Add(erasure.Mark{Columns: folded}, c.spellings...)}.Filter(),
+			Tests:    erasure.List{person.Add(erasure.Mark{Columns: folded}, c.near...)}.Filter(),
 			Except:   erasure.List{criteria{c}.addTo(person)}.Filter(),
 		})
 		if err != nil {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,6 +24,8 @@ type purge struct {
 	dryRun   bool
 	progress func(place string)
 	report   Erased
+	// digests has, by hashed column, those of the value in all the spellings that are tried, in order.
+	digests map[string][]shortDigest
 }
 
 // family is the feed's table, or one that it routes to, with its children.
@@ -30,10 +33,13 @@ type family struct {
 	settings config.Table
 	found    *catalog.Table
 	children []*catalog.Table
+	// renamed maps old names of columns to new ones. The tables beside it have the old ones until its next batch.
+	renamed map[string]string
 }
 
 func (l *Loader) newPurge(ctx context.Context, table config.Table, view *warehouse.View, progress func(string)) (_ *purge, err error) {
 	p := &purge{loader: l, table: table, view: view, progress: progress, report: Erased{Table: table.Name.String(), Removed: []RemovedRows{}}}
+	p.digests = map[string][]shortDigest{}
 	parents := []config.Table{table}
 	if table.Route != nil {
 		// One that was dropped may have left a history.
@@ -58,6 +64,7 @@ func (l *Loader) newPurge(ctx context.Context, table config.Table, view *warehou
 			}
 			f.children = append(f.children, child)
 		}
+		f.renamed = view.RenamedColumns(f.found, catalog.Names(f.key()), settings)
 		p.families = append(p.families, f)
 	}
 	return p, nil
@@ -121,7 +128,10 @@ func (p *purge) removeRows(ctx context.Context, person erasure.Erasure, others .
 		for _, column := range key {
 			mark.Columns = append(mark.Columns, erasure.ColumnOf(column.Name, column.Type))
 		}
-		if len(key) > 0 {
+		if len(key) > 0 && len(tests()) > 0 {
+			if err := f.checkKeyed(p.loader.Warehouse.Driver.Limits()); err != nil {
+				return person, err
+			}
 			keys, err := p.findKeys(ctx, f, slices.DeleteFunc(tests(), func(t *erasure.Test) bool { return slices.Equal(t.Columns, mark.Columns) }), catalog.Names(key))
 			if err != nil {
 				return person, err
@@ -139,13 +149,10 @@ func (p *purge) removeRows(ctx context.Context, person erasure.Erasure, others .
 }
 
 func (p *purge) findKeys(ctx context.Context, f family, tests erasure.Filter, key []string) (keys [][]string, _ error) {
-	relations := f.wide()
-	for _, own := range f.own() { // which a part of the key may find
-		relations = append(relations, *own)
-	}
-	for _, relation := range relations {
-		p.progress(relation.Name.String())
-		found, err := p.loader.Warehouse.Find(ctx, warehouse.Search{Relation: relation, Tests: tests, Show: key})
+	for _, search := range f.ownSearches(tests) { // Penstock's own tables too, as a part of the key may find their rows
+		p.progress(search.Relation.Name.String())
+		search.Show = key
+		found, err := p.loader.Warehouse.Find(ctx, search)
 		if err != nil {
 			return nil, err
 		}
@@ -164,13 +171,48 @@ func (f family) searches(tests erasure.Filter, limits coltype.Limits) (all []war
 	for _, child := range f.children {
 		all = append(all, warehouse.Search{Relation: child.Relation, Tests: tests, Aliases: links})
 	}
+	return append(all, f.ownSearches(tests)...)
+}
+
+// ownSearches are of the tables that have the columns under the table's own names, or those from before a rename.
+func (f family) ownSearches(tests erasure.Filter) (all []warehouse.Search) {
+	var relations []catalog.Relation
 	for _, own := range f.own() {
-		all = append(all, warehouse.Search{Relation: *own, Tests: tests})
+		relations = append(relations, *own)
 	}
-	for _, relation := range f.wide() {
-		all = append(all, warehouse.Search{Relation: relation, Tests: tests})
+	for _, relation := range append(relations, f.wide()...) {
+		search := warehouse.Search{Relation: relation, Tests: tests}
+		if len(f.renamed) > 0 && relation.Name != f.found.Name {
+			search.Aliases = map[string]string{}
+			for _, name := range catalog.Names(relation.Columns) {
+				search.Aliases[name] = name
+			}
+			for old, now := range f.renamed {
+				if _, has := catalog.Find(relation.Columns, old); has {
+					search.Aliases[now] = old
+				}
+			}
+		}
+		all = append(all, search)
 	}
 	return all
+}
+
+// checkKeyed fails if a child or the history can't be searched by the key, so that the person would stay there.
+func (f family) checkKeyed(limits coltype.Limits) error {
+	for _, search := range f.searches(nil, limits) {
+		for _, column := range f.key() {
+			if table := search.Relation; table.Exists() && !f.isOwn(table) && !search.Has(column.Name) {
+				return warehouse.Misconfigured("%s has no column %s, so the person's rows there can't be told, and nothing was erased: "+
+					"if the key was renamed, rename it there too", table.Name, cmp.Or(search.Aliases[column.Name], column.Name))
+			}
+		}
+	}
+	return nil
+}
+
+func (f family) isOwn(table catalog.Relation) bool {
+	return slices.ContainsFunc(f.own(), func(own *catalog.Relation) bool { return own.Name == table.Name })
 }
 
 func (p *purge) remove(ctx context.Context, search warehouse.Search) error {

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -58,7 +59,7 @@ type Search struct {
 	Relation catalog.Relation
 	// Tests whose columns the table lacks are passed over. A row that passes one of Except isn't found.
 	Tests, Except erasure.Filter
-	// Aliases gives the table's own name for a test's column, where it has another.
+	// Aliases gives the table's own name for each column that it has, unless it is nil.
 	Aliases map[string]string
 	// Show names columns whose values are wanted. Rows that have a null in one show nothing.
 	Show []string
@@ -85,9 +86,20 @@ func (w *Warehouse) Find(ctx context.Context, s Search) (Found, error) {
 	}
 	found := Found{table: catalog.Qualified(s.Relation.Name), digest: digestOf(columns)}
 	digests, shown := map[string]bool{}, map[string][]string{}
-	query := fmt.Sprintf("SELECT %s, %s FROM %s", catalog.List("", slices.Concat(catalog.Names(columns), s.Show)), found.digest, found.table)
-	err := w.Session.Each(ctx, query, func(row [][]byte) {
-		if len(digests) > maxErased || len(shown) > maxErased || !anyMatches(tests, row) || anyMatches(exceptions, row) {
+	names := catalog.Names(columns)
+	for _, name := range s.Show {
+		column, _ := s.column(name)
+		names = append(names, cmp.Or(column.Name, name))
+	}
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	tooMany := func() bool { return max(len(digests), len(shown)) > maxErased }
+	err := w.Session.Each(ctx, fmt.Sprintf("SELECT %s, %s FROM %s", catalog.List("", names), found.digest, found.table), func(row [][]byte) {
+		if tooMany() {
+			giveUp()
+			return
+		}
+		if !anyMatches(tests, row) || anyMatches(exceptions, row) {
 			return
 		}
 		found.Rows++
@@ -100,11 +112,34 @@ func (w *Warehouse) Find(ctx context.Context, s Search) (Found, error) {
 			shown[strings.Join(texts, "\x00")] = texts
 		}
 	})
-	if err == nil && max(len(digests), len(shown)) > maxErased {
+	if tooMany() {
 		err = Misconfigured("more than %d keys of %s match, which is too many for one person: name a column that tells them apart", maxErased, s.Relation.Name)
 	}
 	found.digests, found.Shown = slices.Collect(maps.Keys(digests)), slices.Collect(maps.Values(shown))
 	return found, err
+}
+
+func (s Search) column(name string) (catalog.Column, bool) {
+	if s.Aliases != nil {
+		name = s.Aliases[name]
+	}
+	return catalog.Named(s.Relation.Columns, name)
+}
+
+// Has says whether the table has a column.
+func (s Search) Has(column string) bool {
+	_, has := s.column(column)
+	return has
+}
+
+// EachValue visits a column's value in all the rows of a search's table, if it has that column.
+func (w *Warehouse) EachValue(ctx context.Context, s Search, name string, visit func(value []byte)) error {
+	column, has := s.column(name)
+	if !has {
+		return nil
+	}
+	query := fmt.Sprintf("SELECT %s FROM %s", catalog.Quote(column.Name), catalog.Qualified(s.Relation.Name))
+	return w.Session.Each(ctx, query, func(row [][]byte) { visit(row[0]) })
 }
 
 func isNull(value []byte) bool { return value == nil }
@@ -132,11 +167,7 @@ func (s Search) resolve(columns []catalog.Column, all erasure.Filter) (_ []catal
 	for _, test := range all {
 		var own []catalog.Column
 		for _, wanted := range test.Columns {
-			name := wanted.Name
-			if s.Aliases != nil {
-				name = s.Aliases[name]
-			}
-			if column, ok := catalog.Named(s.Relation.Columns, name); ok {
+			if column, ok := s.column(wanted.Name); ok {
 				own = append(own, column)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 	"github.com/penstock/penstock/shared/warehouse/merge"
 )
@@ -39,6 +40,20 @@ func renamedSince(plan *merge.Plan, state TargetState) map[string]string {
 		return guessRenames(plan)
 	}
 	return renamedColumns(state.Columns, plan.Found.Numbered)
+}
+
+// RenamedColumns is renamedSince for one of a feed's tables, which has a key, outside a batch.
+func (v *View) RenamedColumns(table *catalog.Table, key []string, settings config.Table) map[string]string {
+	settings.Key = key
+	return renamedSince(&merge.Plan{Job: merge.Job{Layout: merge.Layout{Table: settings, Found: table}}}, v.State.of(v, table.Name))
+}
+
+// TableIdentity lasts as long as the numbers of the first target's columns do. It is empty without that table or a ledger.
+func (v *View) TableIdentity() string {
+	if !v.isSetUp() || !v.Table().Exists() {
+		return ""
+	}
+	return v.Table().ID + "/" + v.home()
 }
 
 // followRenames has a plan see the tables beside its target as they will be after the renames that it returns.

@@ -190,15 +190,17 @@ func TestAnErasureIsAppliedToATableThatIsRestoredAlone(t *testing.T) {
 	}
 }
 
-func TestErasingAHashedAddressSaysThatOtherCapitalsStay(t *testing.T) {
+func TestErasingAHashedValueFindsItsOtherCapitals(t *testing.T) {
 	rig.Each(t, func(t *testing.T, r *rig.Rig) {
-		table := r.Table("key: id, columns: {email: {hash: secret-key-for-tests}}")
-		r.Load(table, r.File("a.csv", "id,email,plain", "1,Ann@Example.com,", "2,"+ann+",", "3,,"+ann))
-		require.True(t, erase(r, table, "email="+ann).CaseHidden)
-		require.False(t, erase(r, table, "plain="+ann).CaseHidden)
-		r.Want("SELECT id FROM $.t", "1")
-		mustRebuild(r, table, true)
-		r.Want("SELECT id FROM $.t")
+		table := r.Table("key: id, history: true, columns: {email: {hash: secret-key-for-tests}}")
+		r.Load(table, r.File("a.csv", "id,email", "1,aNN@eXAmPLE.cOM", "2,"+ann, "3,Ann@Example.com",
+			"4,Alexandra.McDonald@Example.com", "5,ALEXANDRA.MCDONALD@example.com", "6,xy", "7,Xy", "8,cy@example.com"))
+		r.Load(table, r.File("b.csv", "id,email", "1,changed@example.com"))
+		require.False(t, erase(r, table, "email="+ann).CaseHidden)
+		r.Want("SELECT id FROM $.t WHERE id < 4")
+		require.True(t, erase(r, table, "email=alexandra.mcdonald@example.com").CaseHidden)
+		require.EqualValues(t, 1, erase(r, table, "email=xy").OtherCase)
+		r.Want("SELECT id FROM $.t ORDER BY id", "7", "8")
 	})
 }
 

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -46,8 +47,8 @@ func newSieve(erased erasure.Filter, e *encoder) *sieve {
 		}
 		next := sieveTest{Test: test, values: make([][]byte, len(test.Columns))}
 		for _, wanted := range test.Columns {
-			column := sieveColumn{name: wanted.Name, form: wanted.Form, takes: map[string]bool{}, text: []byte{}}
-			if c := e.layout.erasedBy(wanted.Name); c != nil {
+			column := sieveColumn{name: e.layout.takerOf(wanted.Name), form: wanted.Form, takes: map[string]bool{}, text: []byte{}}
+			if c, _ := e.layout.names.match(column.name); c != nil {
 				column.name, column.slot = c.Name, e.slots[c.index]
 			}
 			column.folded = coltype.Fold(column.name)
@@ -61,14 +62,18 @@ func newSieve(erased erasure.Filter, e *encoder) *sieve {
 	return s
 }
 
-// erasedBy finds the column that an erasure names or, if that has been renamed, the one that takes its field.
-func (l *layout) erasedBy(name string) *column {
-	at := slices.IndexFunc(l.table.Columns, func(c config.Column) bool { return c.From != "" && coltype.Fold(c.From) == coltype.Fold(name) })
-	c, _ := l.names.match(name)
-	if c == nil && at >= 0 {
-		c, _ = l.names.match(l.table.Columns[at].Name)
+// takerOf names the column that a field of some name goes to: that of its name, unless only another's `from` asks for it.
+func (l *layout) takerOf(name string) string {
+	taker, folded := name, coltype.Fold(name)
+	for _, c := range l.table.Columns {
+		if coltype.Fold(c.Name) == folded {
+			return name
+		}
+		if c.From != "" && coltype.Fold(c.From) == folded {
+			taker = c.Name
+		}
 	}
-	return c
+	return taker
 }
 
 // catches says whether a record is an erased person's: as the table would store it, or before anything was hashed or dropped.
@@ -90,6 +95,41 @@ func (s *sieve) matches(r *record.Record, preferred []record.Field, arrival time
 		}
 		return t.Matches(t.values, arrival)
 	})
+}
+
+// doubt is for a record that lacks the column by which someone was erased, and has their address or UUID in a newer one.
+// That is either the same column under a new name, or someone else's mention of them.
+func (s *sieve) doubt(r *record.Record, arrival time.Time) *record.Fault {
+	if s == nil {
+		return nil
+	}
+	for _, t := range s.tests {
+		if t.values[0] != nil { // as catches has left it
+			continue
+		}
+		for _, field := range r.Fields {
+			if s.isSuspect(t.Test, field, r.Hidden, arrival) {
+				return &record.Fault{Column: field.Name, Reason: fmt.Sprintf("it has an erased person's %[1]s, and the record has no %[1]s: if the field was "+
+					"renamed, erase them by its new name too; if the record is someone else's, deliver it without that value", t.Columns[0].Name)}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *sieve) isSuspect(t *erasure.Test, field record.Field, hidden []record.Field, arrival time.Time) bool {
+	if at := slices.IndexFunc(hidden, func(f record.Field) bool { return f.Name == field.Name }); at >= 0 {
+		field = hidden[at]
+	}
+	beside, suspect := t.Suspects(field.Text, arrival)
+	if !suspect {
+		return false
+	}
+	l := s.encoder.layout
+	if c, _ := l.names.match(field.Name); c != nil {
+		return !slices.Contains(beside, coltype.Fold(c.Name))
+	}
+	return l.table.NewFields != config.IgnoreFields && !slices.Contains(beside, coltype.Fold(field.Name))
 }
 
 // valueIn gives the column's value as the table would store it, or nil.

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -99,7 +100,7 @@ func (w *worker) take(it *item) error {
 	case w.sieve != nil && w.dropsErased(it):
 		return nil
 	}
-	if fault := w.predatesFault(it.Record); fault != nil {
+	if fault := cmp.Or(w.sieve.doubt(it.Record, w.result.File.Arrival), w.predatesFault(it.Record)); fault != nil {
 		return w.reject(it, fault)
 	}
 	w.records++

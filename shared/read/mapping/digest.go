@@ -3,19 +3,23 @@ package mapping
 import (
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/hex"
 
 	"github.com/penstock/penstock/shared/value/coltype"
 )
 
-// Hashed gives what a column stores for a text, if the column has `hash`.
-func (m *Mapping) Hashed(column, text string) (stored string, hashes bool) {
+// Hasher gives the digest that a column stores, in hex, for a text. It is nil unless the column has `hash`, and serves one goroutine.
+func (m *Mapping) Hasher(column string) func(text string) [sha256.Size]byte {
 	for _, c := range m.columns {
 		if c.hashKey != nil && coltype.Fold(c.name) == coltype.Fold(column) {
-			mac := hmac.New(sha256.New, c.hashKey)
-			mac.Write([]byte(text))
-			return hex.EncodeToString(mac.Sum(nil)), true
+			mac, scratch := hmac.New(sha256.New, c.hashKey), []byte{}
+			return func(text string) [sha256.Size]byte {
+				mac.Reset()
+				scratch = append(scratch[:0], text...)
+				mac.Write(scratch)
+				scratch = mac.Sum(scratch[:0])
+				return [sha256.Size]byte(scratch)
+			}
 		}
 	}
-	return text, false
+	return nil
 }

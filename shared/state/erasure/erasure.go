@@ -27,6 +27,9 @@ type Erasure struct {
 	Lifted bool   `json:"lifted,omitempty"`
 	Salt   string `json:"salt"`
 	Marks  []Mark `json:"marks"`
+	// Beside has the folded names of the other columns that could hold an address or a UUID when the person was erased by one.
+	// In a column that came later, the value may be the person's own under a new name.
+	Beside []string `json:"beside,omitempty"`
 }
 
 // Mark recognises the records that have certain values in some columns.
@@ -39,6 +42,9 @@ type Mark struct {
 	Hashes []string `json:"hashes"`
 	// Lengths are those of a single column's values, by which they can be found in text that doesn't parse.
 	Lengths []int `json:"lengths,omitempty"`
+	// Numbers are the columns' places in the table with the identity In. A rename keeps those.
+	Numbers []int  `json:"numbers,omitempty"`
+	In      string `json:"in,omitempty"`
 }
 
 // New begins an erasure. It shares the list's salt, so that a record is hashed once however many were erased.
@@ -80,10 +86,16 @@ func (e Erasure) Add(like Mark, values ...[]string) Erasure {
 // WasAskedFor says whether the erasure was made for these values, in columns of these names.
 func (e Erasure) WasAskedFor(columns []Column, values []string) bool {
 	return slices.ContainsFunc(e.Marks, func(m Mark) bool {
-		if m.Key || !slices.EqualFunc(m.Columns, columns, func(a, b Column) bool { return a.Name == b.Name }) {
+		var ordered []string
+		for _, own := range m.Columns {
+			if at := slices.IndexFunc(columns, func(c Column) bool { return c.Name == own.Name }); at >= 0 {
+				ordered = append(ordered, values[at])
+			}
+		}
+		if m.Key || len(ordered) != len(m.Columns) || len(ordered) != len(columns) {
 			return false
 		}
-		sum := hash(e.Salt, m.Columns, asBytes(values))
+		sum := hash(e.Salt, m.Columns, asBytes(ordered))
 		return slices.Contains(m.Hashes, hex.EncodeToString(sum[:]))
 	})
 }

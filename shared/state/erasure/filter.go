@@ -1,6 +1,7 @@
 package erasure
 
 import (
+	"bytes"
 	"encoding/hex"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ type Test struct {
 	asked bool
 	// until is the last arrival that each hash holds for. It is zero unless the erasure was lifted.
 	until map[[hashBytes]byte]time.Time
+	// beside has the Beside of each hash's erasure, for a value that was asked for alone.
+	beside map[[hashBytes]byte][]string
 }
 
 // Filter is nil for an empty list.
@@ -34,7 +37,9 @@ func (l List) Filter() (f Filter) {
 				return t.salt == e.Salt && t.Table == m.Table && slices.Equal(t.Columns, m.Columns)
 			})
 			if at < 0 {
-				at, f = len(f), append(f, &Test{Table: m.Table, Columns: m.Columns, salt: e.Salt, until: map[[hashBytes]byte]time.Time{}})
+				at, f = len(f), append(f, &Test{
+					Table: m.Table, Columns: m.Columns, salt: e.Salt, until: map[[hashBytes]byte]time.Time{}, beside: map[[hashBytes]byte][]string{},
+				})
 			}
 			f[at].add(e, m)
 		}
@@ -53,6 +58,9 @@ func (t *Test) add(e Erasure, m Mark) {
 		var sum [hashBytes]byte
 		decoded, _ := hex.DecodeString(text) // Add wrote it
 		copy(sum[:], decoded)
+		if !m.Key && len(m.Columns) == 1 {
+			t.beside[sum] = e.Beside
+		}
 		switch until, known := t.until[sum]; {
 		case !e.Lifted:
 			t.until[sum] = time.Time{}
@@ -69,6 +77,16 @@ func (t *Test) Covers(table string) bool { return t.Table == "" || t.Table == ta
 func (t *Test) Matches(values [][]byte, arrival time.Time) bool {
 	until, found := t.until[hash(t.salt, t.Columns, values)]
 	return found && (until.IsZero() || !arrival.After(until))
+}
+
+// Suspects says whether a value is an erased address or UUID. It also gives that erasure's Beside.
+func (t *Test) Suspects(value []byte, arrival time.Time) (beside []string, suspect bool) {
+	value = bytes.TrimSpace(value)
+	if !slices.Contains(t.lengths, len(value)) || !isCaseless(value) || !t.Matches([][]byte{value}, arrival) {
+		return nil, false
+	}
+	beside, suspect = t.beside[hash(t.salt, t.Columns, [][]byte{value})]
+	return beside, suspect
 }
 
 // Mentions says whether a text may hold an erased value, between other words. In a record that is known to be
