@@ -24,10 +24,10 @@ type oneRow struct {
 }
 
 func (r oneRow) Open(bool, *merge.Refused) merge.Cursor { return &r }
-func (oneRow) OnePerKey() bool                                        { return true }
-func (oneRow) Size() int64                                            { return 8 }
-func (*oneRow) Superseded() int64                                     { return 0 }
-func (*oneRow) Settled() bool                                         { return true }
+func (oneRow) OnePerKey() bool                          { return true }
+func (oneRow) Size() int64                              { return 8 }
+func (*oneRow) Superseded() int64                       { return 0 }
+func (*oneRow) Settled() bool                           { return true }
 
 func (r *oneRow) Next() (*merge.Row, error) {
 	if r.read {
