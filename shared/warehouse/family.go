@@ -33,6 +33,9 @@ type child struct {
 	replacement *merge.Replacement
 	// records stages the parent's records for it. It is nil where that isn't needed.
 	records Staging
+	// elements stages the child's own rows, where they are compared with the stored ones. unread are its refusals.
+	elements Staging
+	unread   *merge.Refusals
 }
 
 // adopt ties a child's target to its parent's. It takes a number for temporary tables that no target has.
@@ -45,18 +48,44 @@ func (t *Transaction) adopt(next *target, number int, refusals *merge.Refusals) 
 	next.run.Arrays.Without(parent.run.Refusals.Refused.Clone())
 	replacement := merge.NewReplacement(parent.run, next.run, number, refusals.Of(number))
 	replacement.Reshape(&next.reshaping)
-	if replacement.IsNeeded() {
-		next.child.replacement = replacement
-		next.child.records = t.warehouse.Driver.NewStaging(t.View.Feed, replacement.Records)
+	if !replacement.IsNeeded() {
+		return
+	}
+	c, driver := next.child, t.warehouse.Driver
+	c.replacement, c.records = replacement, driver.NewStaging(t.View.Feed, replacement.Records)
+	number += len(t.View.Targets) // past those of all the other children
+	if elements := replacement.Compare(number, refusals.Of(number)); elements != nil {
+		c.elements, c.unread = driver.NewStaging(t.View.Feed, elements), elements.Refusals
 	}
 }
 
-// mergers are all that a target has.
-func (t *target) mergers() []lifecycle {
-	if t.child == nil || t.child.records == nil {
-		return []lifecycle{t.merger}
+// stagings are those that a target has beside its merger.
+func (t *target) stagings() []Staging {
+	if t.child == nil {
+		return nil
 	}
-	return []lifecycle{t.child.records, t.merger}
+	return slices.DeleteFunc([]Staging{t.child.records, t.child.elements}, func(s Staging) bool { return s == nil })
+}
+
+// mergers are all that a target has.
+func (t *target) mergers() (all []lifecycle) {
+	for _, staging := range t.stagings() {
+		all = append(all, staging)
+	}
+	return append(all, t.merger)
+}
+
+// prepare leaves the merger of a child that is compared to makeWay.
+func (t *target) prepare(ctx context.Context) error {
+	for _, staging := range t.stagings() {
+		if err := staging.Prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if t.child != nil && t.child.elements != nil {
+		return nil
+	}
+	return t.merger.Prepare(ctx)
 }
 
 // blame marks an error in a routed table, or in its child, as that table's.
@@ -158,35 +187,53 @@ func (t *target) makeWay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	narrowed, err := c.replacement.Run(ctx)
-	if err != nil || !narrowed {
+	narrowed, err := c.replacement.DropLosers(ctx)
+	if err == nil && c.elements != nil {
+		err = t.dropUnchanged(ctx, narrowed)
+	}
+	if err == nil {
+		err = c.replacement.Clear(ctx)
+	}
+	if err != nil || !narrowed && c.elements == nil {
 		return err
 	}
-	return t.merger.Prepare(ctx) // what it had made ready has the losers' rows too
+	return t.merger.Prepare(ctx) // only now are its rows known
+}
+
+// dropUnchanged spares a snapshot the arrays that are stored already. Narrowed says that some records have lost.
+func (t *target) dropUnchanged(ctx context.Context, narrowed bool) error {
+	c := t.child
+	if narrowed {
+		if err := c.elements.Prepare(ctx); err != nil {
+			return err
+		}
+	}
+	if err := t.refuseHolders(c.unread, c.elements.Stage(ctx)); err != nil {
+		return err
+	}
+	return c.replacement.DropUnchanged(ctx)
 }
 
 func (t *target) addChildren(ctx context.Context) error {
 	if t.run.Rows == nil {
 		return nil
 	}
-	err := t.merger.Merge(ctx)
-	if t.run.Refusals.Refused.Len() == 0 || err != nil && !errors.Is(err, ErrRefused) {
+	return t.refuseHolders(t.run.Refusals, t.merger.Merge(ctx))
+}
+
+// refuseHolders follows a step that gave err, and may have refused elements. Their records are then refused whole.
+func (t *target) refuseHolders(elements *merge.Refusals, err error) error {
+	if elements.Refused.Len() == 0 || err != nil && !errors.Is(err, ErrRefused) {
 		return err
 	}
-	if err := t.run.Arrays.Holders(t.run.Refusals.Take(), t.child.parent.run.Refusals.Refuse); err != nil {
+	if err := t.run.Arrays.Holders(elements.Take(), t.child.parent.run.Refusals.Refuse); err != nil {
 		return err
 	}
 	return ErrRefused
 }
 
 // lastSteps follow a child's new rows.
-func (t *target) lastSteps() []merge.Step {
-	steps := t.run.AfterFloor(&t.child.parent.run.Plan)
-	if t.child.replacement != nil {
-		steps = append(steps, t.child.replacement.MarkChanged()...)
-	}
-	return steps
-}
+func (t *target) lastSteps() []merge.Step { return t.run.AfterFloor(&t.child.parent.run.Plan) }
 
 // previewFamily lists what mergeFamily would run.
 func (t *Transaction) previewFamily(parent *target) (statements []string, _ error) {
@@ -197,8 +244,11 @@ func (t *Transaction) previewFamily(parent *target) (statements []string, _ erro
 		return statements, nil
 	}
 	for _, target := range parent.children {
-		if c := target.child; c.records != nil {
-			statements = slices.Concat(statements, c.records.PreviewStage(), c.replacement.Preview())
+		for _, staging := range target.stagings() {
+			statements = append(statements, staging.PreviewStage()...)
+		}
+		if replacement := target.child.replacement; replacement != nil {
+			statements = append(statements, replacement.Preview()...)
 		}
 	}
 	parent.run.LastNumber = t.View.TargetState(parent.run.Number).Numbers[parent.run.Table.RowNumber]

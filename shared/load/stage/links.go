@@ -136,6 +136,9 @@ func (p *pass) addChildTargets(batch *Batch, parent *Target) error {
 		target.Parent = &merge.Parent{Number: number, Path: a.Path, Links: a.links.names(), Lacked: a.lacked}
 		target.Columns = a.links.first(target.Columns)
 		spreadLike(parent, target)
+		if parent.IsSnapshot() {
+			target.Memory.Filled = slices.Compact(slices.Sorted(slices.Values(slices.Concat(target.Memory.Filled, target.CarriedNames()))))
+		}
 		batch.Targets = append(batch.Targets, target)
 		remembered := map[string]string{}
 		maps.Copy(remembered, parent.Memory.Children)

@@ -17,6 +17,7 @@ import (
 // The kinds of step that a child adds.
 const (
 	PickArrays    StepKind = "pick arrays"
+	CompareArrays StepKind = "compare arrays"
 	ClearChildren StepKind = "clear children"
 	DateArrays    StepKind = "date arrays"
 	MarkParents   StepKind = "mark parents"
@@ -56,6 +57,8 @@ type Replacement struct {
 	// Records is a run for the parent's table, of which only the staging is done.
 	Records       *Run
 	parent, child *Plan
+	// elements is set by Compare.
+	elements *Run
 }
 
 // NewReplacement takes a number for its temporary table that no target has.
@@ -198,6 +201,15 @@ func (r *Replacement) forget() Step {
 	return single(DateArrays, fmt.Sprintf("DELETE FROM %s\nUSING %s _s%s", versions, p.Staging(), Where(p.matches(versions), r.sets("_s"))))
 }
 
+// markParents is the step, if one is needed, that moves the watermarks of some records' rows. Children have no
+// watermark, so their parent's moves when they change, even if nothing else in its row does.
+func (r *Replacement) markParents(conditions ...string) []Step {
+	if len(r.parent.WatermarkColumns()) == 0 {
+		return nil
+	}
+	return []Step{single(MarkParents, r.parent.set(nil, r.Records.Staging(), conditions...))}
+}
+
 // remember keeps the versions of the arrays that will be older than their parents. Late says that a record may
 // have set one under a newer row.
 func (r *Replacement) remember(late bool) (steps []Step) {
@@ -209,7 +221,7 @@ func (r *Replacement) remember(late bool) (steps []Step) {
 	own := catalog.List("_s", p.identifying())
 	if late {
 		insert(own, "", r.sets("_s"), p.hasRow(p.outranks("_t")))
-		steps = append(steps, r.markParents(p.Staging(), r.sets("_s"), p.outranks("_t"))...)
+		steps = append(steps, r.markParents(r.sets("_s"), p.outranks("_t"))...)
 	}
 	if !r.child.Parent.Lacked {
 		return steps
@@ -224,36 +236,50 @@ func (r *Replacement) remember(late bool) (steps []Step) {
 	return steps
 }
 
-// Run takes staged records. It says whether any has lost, so that the child now has fewer rows.
-func (r *Replacement) Run(ctx context.Context) (narrowed bool, _ error) {
-	p := r.Records
+// DropLosers takes staged records. It says whether any has lost, so that the child now has fewer rows.
+func (r *Replacement) DropLosers(ctx context.Context) (narrowed bool, _ error) {
 	for _, step := range r.losers() {
-		lost, err := p.Do(ctx, step)
+		lost, err := r.Records.Do(ctx, step)
 		if err != nil {
 			return false, err
 		}
 		narrowed = narrowed || lost > 0
 	}
-	if narrowed {
-		winners, err := p.Seqs(ctx, p.Staging()+" _s"+Where(r.sets("_s")))
-		if err != nil {
-			return false, err
-		}
+	if !narrowed {
+		return false, nil
+	}
+	return true, r.narrow(ctx)
+}
+
+// narrow leaves the child only the elements of the records that are still staged.
+func (r *Replacement) narrow(ctx context.Context) error {
+	winners, err := r.Records.Seqs(ctx, r.Records.Staging()+" _s"+Where(r.sets("_s")))
+	if err == nil {
 		r.child.Arrays.Only(winners)
 	}
-	if _, err := p.Do(ctx, append(r.saveOld(), r.clear())...); err != nil || !r.keepsVersions() {
-		return narrowed, err
+	return err
+}
+
+// Clear removes the children that those records replace.
+func (r *Replacement) Clear(ctx context.Context) error {
+	p := r.Records
+	if _, err := p.Do(ctx, r.clear()); err != nil || !r.keepsVersions() {
+		return err
 	}
 	forgotten, err := p.Do(ctx, r.forget())
 	if err == nil {
 		_, err = p.Do(ctx, r.remember(forgotten > 0)...)
 	}
-	return narrowed, err
+	return err
 }
 
-// Preview lists the statements by which Run may write.
+// Preview lists the statements by which it may write.
 func (r *Replacement) Preview() []string {
-	steps := slices.Concat(r.losers(), r.saveOld(), []Step{r.clear()})
+	steps := r.losers()
+	if r.elements != nil {
+		steps = append(steps, r.unchanged()...)
+	}
+	steps = append(steps, r.clear())
 	if r.keepsVersions() {
 		steps = slices.Concat(steps, []Step{r.forget()}, r.remember(true))
 	}
