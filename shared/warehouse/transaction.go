@@ -134,10 +134,8 @@ func (t *Transaction) prepare(ctx context.Context) error {
 		if err := t.installStepLog(ctx, target); err != nil {
 			return err
 		}
-		for _, merger := range target.mergers() {
-			if err := merger.Prepare(ctx); err != nil {
-				return target.blame(err)
-			}
+		if err := target.prepare(ctx); err != nil {
+			return target.blame(err)
 		}
 	}
 	return nil
