@@ -195,7 +195,8 @@ func (t Table) validateRoute() error {
 		{"would spell out a hashed value in a table's name: route by another field", hashed},
 		{"can't take a snapshot, whose guards are for one table: give each table an entry with `where`", t.Mode == Snapshot},
 		{"can follow Debezium only by its source, as in `route: source.table`, since a delete may lack the row's fields", t.Envelope == Debezium && t.SourceRoute() == ""},
-		{"can't follow this change stream, whose deletes may lack the field: give each table an entry with `where`", t.Envelope == DMS || t.Envelope == DynamoDB},
+		{"can't follow DMS, whose deletes may lack the field: capture each table's folder, as in \"replica.{table}\" with `files: shop/{table}/**`", t.Envelope == DMS},
+		{"can't follow DynamoDB, whose deletes may lack the field: give each table an entry with `where`", t.Envelope == DynamoDB},
 		{"can't apply truncates: give a table that needs them an entry with files of its own", t.Truncate == ApplyTruncates},
 	} {
 		if rule.broken {

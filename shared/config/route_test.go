@@ -65,7 +65,7 @@ func TestMistakesInRouteAndChildrenAreNamed(t *testing.T) {
 		`"ev_{route}": {files: "**", route: {max: 5}}`:                                          "needs `by`",
 		`"ev_{route}": {files: "**", route: {by: t, max: 5000}}`:                                "500 at most",
 		`"ev_{route}": {files: "**", route: t, envelope: debezium}`:                             "source.table",
-		`"ev_{route}": {files: "**", route: t, envelope: dms}`:                                  "change stream",
+		`"ev_{route}": {files: "**", route: t, envelope: dms}`:                                  "capture each table's folder",
 		`"ev_{route}": {files: "**", route: t, mode: snapshot}`:                                 "snapshot",
 		`"ev_{route}": {files: "**", route: source.table, envelope: debezium, truncate: apply}`: "truncates",
 		`"ev_{route}": {files: "**", route: t, columns: {u: {from: t, hash: k}}}`:               "hashed value",
