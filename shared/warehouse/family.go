@@ -233,7 +233,13 @@ func (t *target) refuseHolders(elements *merge.Refusals, err error) error {
 }
 
 // lastSteps follow a child's new rows.
-func (t *target) lastSteps() []merge.Step { return t.run.AfterFloor(&t.child.parent.run.Plan) }
+func (t *target) lastSteps() []merge.Step {
+	steps := t.run.AfterFloor(&t.child.parent.run.Plan)
+	if t.child.replacement != nil {
+		steps = append(steps, t.child.replacement.MarkChanged()...)
+	}
+	return steps
+}
 
 // previewFamily lists what mergeFamily would run.
 func (t *Transaction) previewFamily(parent *target) (statements []string, _ error) {

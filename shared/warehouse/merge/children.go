@@ -277,7 +277,7 @@ func (r *Replacement) Clear(ctx context.Context) error {
 func (r *Replacement) Preview() []string {
 	steps := r.losers()
 	if r.elements != nil {
-		steps = append(steps, r.unchanged()...)
+		steps = append(steps, r.unchanged())
 	}
 	steps = append(steps, r.clear())
 	if r.keepsVersions() {

@@ -24,14 +24,22 @@ func (r *Replacement) Compare(number int, refusals *Refusals) *Run {
 
 // DropUnchanged takes out the records whose keys have those children already.
 func (r *Replacement) DropUnchanged(ctx context.Context) error {
-	if _, err := r.Records.Do(ctx, r.unchanged()...); err != nil {
+	if _, err := r.Records.Do(ctx, r.unchanged()); err != nil {
 		return err
 	}
 	return r.narrow(ctx)
 }
 
-// unchanged gives the steps of DropUnchanged. They also mark the parents of the arrays that are left.
-func (r *Replacement) unchanged() []Step {
+// MarkChanged is the step, if one is needed, for the parents of the arrays that were left. It follows the
+// parents' own writes, by which the database may refuse a record.
+func (r *Replacement) MarkChanged() []Step {
+	if r.elements == nil {
+		return nil
+	}
+	return r.markParents()
+}
+
+func (r *Replacement) unchanged() Step {
 	records, child := r.Records.Staging(), r.child
 	var key, linked, same []string
 	for i, link := range child.Parent.Links {
@@ -47,8 +55,7 @@ func (r *Replacement) unchanged() []Step {
 	stored := fmt.Sprintf("SELECT _c.*\nFROM %s _c%s", child.Target(), Where(exists(records+" _s", child.linked("_c", r.parent))))
 	differing := fmt.Sprintf("SELECT %s\nFROM %s _c\nFULL JOIN %s _e ON %s%s",
 		strings.Join(key, ", "), nest(stored), r.elements.Staging(), strings.Join(linked, " AND "), Where("NOT "+allOf(same)))
-	drop := fmt.Sprintf("DELETE FROM %s\nWHERE NOT %s", records, exists(nest(differing)+" _d", r.parent.SameKey("_d", records)))
-	return append([]Step{single(CompareArrays, drop)}, r.markParents()...)
+	return single(CompareArrays, fmt.Sprintf("DELETE FROM %s\nWHERE NOT %s", records, exists(nest(differing)+" _d", r.parent.SameKey("_d", records))))
 }
 
 // holdsElement is the condition that a column of a child's row, _c, is as the element _e would make it.
