@@ -114,12 +114,19 @@ WHERE EXISTS (SELECT 1 FROM "test"."nested" _t WHERE _t."id" = _s."id" AND _t."i
 DELETE FROM "test"."nested_items"
 WHERE NOT EXISTS (SELECT 1 FROM "test"."nested" _s WHERE "test"."nested_items"."_parent_id" = _s."id");
 
-CREATE TEMP TABLE penstock_old_children_3 ("_parent_id" bigint, "_index" integer, "value" bigint) DISTSTYLE KEY DISTKEY ("_parent_id");
-
-INSERT INTO penstock_old_children_3
-SELECT _c."_parent_id", _c."_index", _c."value"
+DELETE FROM penstock_staging_3
+WHERE NOT EXISTS (SELECT 1 FROM (
+SELECT COALESCE(_c."_parent_id", _e."_parent_id") AS "id"
+FROM (
+SELECT _c.*
 FROM "test"."nested_items" _c
-WHERE EXISTS (SELECT 1 FROM penstock_staging_3 _s WHERE _c."_parent_id" = _s."id");
+WHERE EXISTS (SELECT 1 FROM penstock_staging_3 _s WHERE _c."_parent_id" = _s."id")
+) _c
+FULL JOIN penstock_staging_5 _e ON _c."_parent_id" = _e."_parent_id" AND _c."_index" = _e."_index"
+WHERE NOT (COALESCE(_c."_parent_id" = _e."_parent_id", _c."_parent_id" IS NULL AND _e."_parent_id" IS NULL)
+    AND COALESCE(_c."_index" = _e."_index", _c."_index" IS NULL AND _e."_index" IS NULL)
+    AND COALESCE(_c."value" = _e."value", _c."value" IS NULL AND _e."value" IS NULL))
+) _d WHERE _d."id" = penstock_staging_3."id");
 
 INSERT INTO penstock_gone
 SELECT _t."id"
@@ -133,21 +140,8 @@ WHERE "test"."nested"."id" = _s."id";
 UPDATE "test"."nested" AS _t
 SET "batch" = 2,
   "loaded_at" = CAST('NOW' AS timestamptz)
-FROM (
-SELECT DISTINCT COALESCE(_o."_parent_id", _n."_parent_id") AS "id"
-FROM penstock_old_children_3 _o
-FULL JOIN (
-SELECT _c."_parent_id", _c."_index", _c."value"
-FROM "test"."nested_items" _c
-WHERE EXISTS (SELECT 1 FROM penstock_staging_3 _s WHERE _c."_parent_id" = _s."id")
-) _n ON _o."_parent_id" = _n."_parent_id" AND _o."_index" = _n."_index"
-WHERE NOT (COALESCE(_o."_parent_id" = _n."_parent_id", _o."_parent_id" IS NULL AND _n."_parent_id" IS NULL)
-    AND COALESCE(_o."_index" = _n."_index", _o."_index" IS NULL AND _n."_index" IS NULL)
-    AND COALESCE(_o."value" = _n."value", _o."value" IS NULL AND _n."value" IS NULL))
-) _s
+FROM penstock_staging_3 _s
 WHERE _t."id" = _s."id" AND _t."id" BETWEEN '1' AND '3';
 
 DROP TABLE penstock_gone;
-
-DROP TABLE penstock_staging_3, penstock_old_children_3;
 
