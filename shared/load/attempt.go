@@ -123,6 +123,11 @@ func (a *attempt) stage(ctx context.Context, inspect Inspect, inputs []pending.I
 		if a.chosen, err = a.choose(ctx, inputs); err != nil {
 			return 0, err
 		}
+		if t := a.table; t.Mode == config.Append || t.Mode == "" && len(t.Key)+len(t.Version) == 0 {
+			if err := a.loader.Warehouse.CheckNotCopied(ctx, a.view, a.chosen.urls); err != nil {
+				return 0, err
+			}
+		}
 		return int64(len(a.chosen.urls)), a.chooseSet(ctx)
 	})
 	if err != nil {

@@ -19,6 +19,8 @@ type move struct {
 	// taken for a deep copy, and inherits: the ledger is then copied, not moved.
 	successor catalog.Relation
 	inherits  bool
+	// copyID, unless empty, is that of a copy of the ledger's table, which is what now has the name to.
+	copyID string
 }
 
 // census is one look at the ledgers of a database. It changes nothing.
@@ -140,6 +142,9 @@ func (w *Warehouse) findMoves(ctx context.Context, table *catalog.Table) (moves 
 		if err := c.findSuccessor(ctx, &moves[i]); err != nil {
 			return nil, err
 		}
+	}
+	if len(moves) == 0 && table.Exists() {
+		return c.findOriginal(ctx, table.Relation)
 	}
 	return moves, nil
 }

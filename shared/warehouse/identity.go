@@ -66,8 +66,10 @@ func label(tableID string) string {
 	if tableID == "" {
 		return "Penstock's state of a table that is yet to be loaded"
 	}
-	return "Penstock's state of the table with the OID " + tableID
+	return labelPrefix + tableID
 }
+
+const labelPrefix = "Penstock's state of the table with the OID "
 
 func (w *Warehouse) relabel(feed catalog.Feed, tableID string) string {
 	return fmt.Sprintf("COMMENT ON TABLE %s IS %s", catalog.Qualified(feed.State), w.Driver.Literal(label(tableID)))

@@ -88,14 +88,21 @@ func (r *relocation) planLedger(m move) {
 		switch id := r.census.idOf(old); {
 		case id == "":
 		case m.inherits:
-			r.arriving = append(r.arriving,
-				"CREATE TABLE "+catalog.Qualified(next)+" "+fmt.Sprintf(r.warehouse.Driver.Keeping().Like, catalog.Qualified(old)),
-				"INSERT INTO "+catalog.Qualified(next)+" SELECT * FROM "+catalog.Qualified(old))
+			r.copy(old, next)
 		default:
 			r.rename(catalog.Relation{Name: old, ID: id}, next)
 		}
 	}
+	if !m.inherits {
+		r.arriving = append(r.arriving, fmt.Sprintf("COMMENT ON TABLE %s IS %s", catalog.Qualified(to.Ledger), r.warehouse.Driver.Literal(formerLabel(from))))
+	}
 	r.changes = append(r.changes, fmt.Sprintf("the ledger followed its table, which is now named %s", m.to))
+}
+
+func (r *relocation) copy(table, to config.TableName) {
+	r.arriving = append(r.arriving,
+		"CREATE TABLE "+catalog.Qualified(to)+" "+fmt.Sprintf(r.warehouse.Driver.Keeping().Like, catalog.Qualified(table)),
+		"INSERT INTO "+catalog.Qualified(to)+" SELECT * FROM "+catalog.Qualified(table))
 }
 
 func (r *relocation) drop(table config.TableName) {
@@ -133,11 +140,15 @@ func (r *relocation) planHistories(ctx context.Context, loading config.TableName
 		}
 		// A state of the first release doesn't know its history, so only the settings can say that it has one.
 		presumed := m.from.State.Home == "" && m.to == loading && keepsHistory && !occupant.Exists()
-		if !history.Exists() || m.successor.Exists() || history.ID != m.from.State.HistoryID && !presumed {
-			continue
+		name := catalog.NewTable(m.to, w.Driver.Limits().NameBytes).History.Name
+		switch {
+		case !history.Exists() || history.ID != m.from.State.HistoryID && !presumed:
+		case !m.successor.Exists():
+			r.renameHistory(history, name)
+			leaving, inTheWay = append(leaving, history), append(inTheWay, occupant)
+		case m.copyID != "" && !occupant.Exists():
+			r.copy(history.Name, name)
 		}
-		r.renameHistory(history, catalog.NewTable(m.to, w.Driver.Limits().NameBytes).History.Name)
-		leaving, inTheWay = append(leaving, history), append(inTheWay, occupant)
 	}
 	for _, table := range inTheWay {
 		if table.Exists() && !slices.ContainsFunc(leaving, func(history catalog.Relation) bool { return history.ID == table.ID }) {
@@ -166,6 +177,9 @@ func (r *relocation) finishCopy(ctx context.Context, m move) error {
 	}
 	copied.server, copied.State = old.server, old.State
 	copied.State.Ledger, copied.State.Home, copied.State.HistoryID = newLedgerID(), copied.home(), ""
+	if m.copyID != "" {
+		copied.State.TableID, copied.State.Columns = m.copyID, nil
+	}
 	kept := old.State
 	kept.Home, kept.TableID, kept.Columns = old.home(), m.successor.ID, nil
 	comment, err := w.relabelIfOwned(ctx, old, kept.TableID)

@@ -140,7 +140,7 @@ func (s *Swap) fill(ctx context.Context, p *Pair, swapped *Swapped) (err error) 
 	if err != nil {
 		return err
 	}
-	// Without a key, all the copies of a row go if there were too many.
+	// Without a key, all the copies of a row may have gone if there were too many.
 	if swapped.Inserted, err = s.run(ctx, found.missing+swapped.Deleted, p.inserting(stamps, last)); err != nil {
 		return err
 	}

@@ -69,8 +69,16 @@ func (p *Pair) sizes(ctx context.Context) (live, built int64, _ error) {
 	return counts[0], counts[1], nil
 }
 
-// isSurplus says that a live row without a key has more copies than the shadow has.
+// isSurplus says that a live row without a key has more copies than the shadow has. Where a generated id
+// tells the copies apart, the first ones are no surplus.
 func (p *Pair) isSurplus(alias string) string {
+	for _, name := range p.columns(kept) {
+		if column, _ := catalog.Find(p.Live.Columns, name); !p.isHistory && (column.Identity != catalog.NoIdentity || slices.Equal(p.Owner.PrimaryKey, []string{name})) {
+			return fmt.Sprintf("%s IN (SELECT _id FROM (SELECT %s AS _id, _d._n1, ROW_NUMBER() OVER (PARTITION BY _d._hash ORDER BY %[2]s) AS _copy\n"+
+				"FROM %s _x JOIN %s _d ON _d._hash = %s WHERE _d._n0 > _d._n1) _c WHERE _copy > _n1)",
+				catalog.Of(alias, name), catalog.Of("_x", name), p.live(), p.writtenTally(), p.hash(p.Live, "_x", p.written()))
+		}
+	}
 	return fmt.Sprintf("%s IN (SELECT _hash FROM %s _d WHERE _n0 > _n1)", p.hash(p.Live, alias, p.written()), p.writtenTally())
 }
 

@@ -202,3 +202,20 @@ func TestAnObjectThatIsUploadedAgainKeepsItsRankInARebuild(t *testing.T) {
 	mustRebuild(r, table, false)
 	r.Want(idAndS, "1|a")
 }
+
+func TestUndoingASecondDeliveryKeepsTheIdsOfTheFirst(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		identity := "GENERATED ALWAYS AS IDENTITY"
+		if r.Redshift {
+			identity = "IDENTITY(1, 1)"
+		}
+		r.Exec("CREATE TABLE $.t (n bigint " + identity + ", s varchar(9))")
+		table := r.Table("mode: append")
+		r.Load(table, r.File("a.csv", "s", "a", "a", "b"))
+		before := r.Rows("SELECT n, s FROM $.t ORDER BY n")
+		twice := r.File("b.csv", "s", "a", "b", "c")
+		r.Load(table, twice)
+		mustRebuild(r, table, false, twice)
+		r.Want("SELECT n, s FROM $.t ORDER BY n", before...)
+	})
+}

@@ -90,6 +90,51 @@ func TestLedgersFollowTablesThatTradeNames(t *testing.T) {
 	}
 }
 
+func TestATableThatIsCopiedBackToItsOldNameKeepsItsLedgerAndHistory(t *testing.T) {
+	for settings, counted := range map[string]string{"": "t", "key: id, version: v, history: true": "t_history"} {
+		for _, dropped := range []bool{false, true} {
+			t.Run(fmt.Sprint(counted, " dropped=", dropped), func(t *testing.T) {
+				rig.Each(t, func(t *testing.T, r *rig.Rig) {
+					table := r.Table(settings)
+					a, b := r.File("a.csv", "id,v", "1,1"), r.File("b.csv", "id,v", "1,2")
+					r.Load(table, a, b)
+					r.Exec("ALTER TABLE $.t RENAME TO u")
+					r.Load(named(table, "u"), a, b)
+					r.Exec("CREATE TABLE $.t AS SELECT * FROM $.u")
+					if dropped {
+						r.Exec("DROP TABLE $.u")
+					}
+					r.Load(table, b, r.File("c.csv", "id,v", "1,3"))
+					r.Want("SELECT v FROM $."+counted+" ORDER BY v", "1", "2", "3")
+					if !dropped {
+						require.Equal(t, journal.Unchanged, r.Load(named(table, "u"), a, b).Outcome)
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestACopyThatMayHaveTheFilesIsNotAppendedTo(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("")
+		a, b := r.File("a.csv", "x", "1"), r.File("b.csv", "x", "2")
+		r.Load(table, a)
+		r.Exec("ALTER TABLE $.t RENAME TO u")
+		r.Load(named(table, "u"), a)
+		r.Exec("CREATE TABLE $.t AS SELECT * FROM $.u")
+		r.Load(named(table, "u"), b)
+		_, err := r.Try(table, a, b)
+		require.ErrorContains(t, err, "copy test.u again")
+
+		r.Exec("DROP TABLE $.t", "CREATE TABLE $.copy AS SELECT * FROM $.u", "DROP TABLE $.u", "CREATE TABLE $.other AS SELECT 9 AS x")
+		_, err = r.Try(named(table, "copy"), a, b)
+		require.ErrorContains(t, err, "seems to be a copy")
+		r.Load(named(table, "other"), a, b)
+		r.Want("SELECT x FROM $.other ORDER BY x", "1", "2", "9")
+	})
+}
+
 func TestASwappedTableBringsItsHistory(t *testing.T) {
 	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
 		table := r.Table("key: id, version: v, history: true")
