@@ -183,14 +183,14 @@ func TestAnObjectThatIsUploadedAgainKeepsItsRankInARebuild(t *testing.T) {
 	r := rig.Standin(t, standin.Options{})
 	r.S3.Bucket(t, "landing")
 	table := r.Table("key: id")
-	upload := func(s string, hoursAgo time.Duration) pending.Input {
-		r.S3.PutAt(t, "landing", s+".csv", []byte("id,s\n1,"+s+"\n"), time.Now().Add(-hoursAgo*time.Hour))
+	upload := func(s string, age time.Duration) pending.Input {
+		r.S3.PutAt(t, "landing", s+".csv", []byte("id,s\n1,"+s+"\n"), time.Now().Add(-age))
 		file, err := r.Files.Stat(t.Context(), "s3://landing/"+s+".csv")
 		require.NoError(t, err)
 		return pending.Input{File: file}
 	}
-	r.Load(table, upload("a", 3), upload("b", 2))
-	again := upload("a", 1)
+	r.Load(table, upload("a", 3*time.Hour), upload("b", 2*time.Hour))
+	again := upload("a", time.Hour)
 	r.Load(table, again)
 	for range 2 {
 		mustRebuild(r, table, false)

@@ -84,7 +84,7 @@ func listSteps(ledger warehouse.Entries, settings config.Table, memory catalog.M
 		case before.Digest != e.Digest && (e.Read > 0 || !seen[e.Digest]):
 			st.counts = e.Read > 0
 			steps, last[e.URL] = append(steps, st), st
-		case isReplay(e) && (hasTies(settings) || st.dated() != before.dated()): // any other replay changed nothing
+		case isReplay(e) && upserts(settings) && (hasTies(settings) || st.dated() != before.dated()): // any other replay changed nothing
 			st.again = true
 			steps, last[e.URL] = append(steps, st), st
 		}
@@ -107,9 +107,11 @@ func isReplay(e warehouse.Entry) bool {
 	return e.Status == warehouse.Loaded && e.Mode == config.Upsert && e.Read > 0 && e.Request != ""
 }
 
+func upserts(t config.Table) bool { return t.Mode == "" || t.Mode == config.Upsert }
+
 // hasTies says whether two records can rank alike, so that the one which is loaded later wins.
 func hasTies(t config.Table) bool {
-	return (t.Mode == "" || t.Mode == config.Upsert) && len(t.Version) > 0 && !slices.Contains(t.Version, catalog.OrderColumn)
+	return upserts(t) && len(t.Version) > 0 && !slices.Contains(t.Version, catalog.OrderColumn)
 }
 
 // latestFloor is the time of a change stream's last truncate or reload that stays. A file that was written
