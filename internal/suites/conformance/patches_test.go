@@ -10,6 +10,7 @@ import (
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/state/journal"
+	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 	"github.com/penstock/penstock/shared/warehouse/merge"
 )
@@ -209,4 +210,28 @@ func TestHistoryKeepsAVersionThatASoftDeleteTies(t *testing.T) {
 			r.Want("SELECT a, b, valid_from, valid_to FROM $.t_history ORDER BY v", "a1|b1|1|2", "a2|b1|2|2", "a2|b3|3|NULL")
 		}
 	})
+}
+
+func TestManyPatchesCombineAsAFewDo(t *testing.T) {
+	const keys = 2000
+	r := rig.Postgres(t)
+	table := r.Table("key: [id, k], version: v, delete_when: {op: D}")
+	file := func(name string, records ...string) pending.Input {
+		var lines []string
+		for id := range keys {
+			for _, fields := range records {
+				lines = append(lines, fmt.Sprintf(`{"id":%d,%s}`, id, fields))
+			}
+		}
+		return r.File(name, lines...)
+	}
+	const rows = "SELECT k, v, a, b, c, COUNT(*) FROM $.t GROUP BY 1, 2, 3, 4, 5 ORDER BY 1"
+	r.Load(table, file("a.json", `"k":"x","v":1,"a":"a1","b":"b1","c":"c1"`, `"k":"y","v":1,"a":"a1","b":"b1","c":"c1"`))
+	batch := r.Load(table, file("b.json", `"k":"x","v":5,"a":null`, `"k":"x","v":3,"a":"a3","b":""`,
+		`"k":"y","v":2,"c":"c2"`, `"k":"y","v":3,"op":"D"`, `"k":"y","v":4,"a":"a4"`, `"k":"y","v":5,"b":"b5"`))
+	require.Equal(t, journal.Counts{Read: 6 * keys, Applied: 3 * keys, Superseded: 3 * keys}, batch.Counts)
+	r.Want(rows, "x|5|NULL||c1|2000", "y|5|a4|b5|NULL|2000")
+
+	r.Load(table, file("c.json", `"k":"x","v":4,"a":"a4","b":"b4"`, `"k":"x","v":6,"c":"c6"`, `"k":"y","v":2,"c":"late"`))
+	r.Want(rows, "x|6|NULL|b4|c6|2000", "y|5|a4|b5|NULL|2000")
 }

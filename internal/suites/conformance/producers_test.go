@@ -182,7 +182,7 @@ func TestDecimalsWithoutASchemaNeverLoadAsText(t *testing.T) {
 	rig.Each(t, func(t *testing.T, r *rig.Rig) {
 		const settings = "envelope: debezium, key: id"
 		events := r.File("a.json",
-			debeziumEvent("c", `"id":1,"price":"B88=","pay":"TEtA","state":"paid","rate":{"scale":3,"value":"B88="},"note":"abc="`, 0, 0, binlog(1, 4, 0)),
+			debeziumEvent("c", `"id":1,"price":"B88=","pay":"TEuA","blob":"aGVsbG8=","state":"paid","rate":{"scale":3,"value":"B88="},"note":"abc="`, 0, 0, binlog(1, 4, 0)),
 			debeziumEvent("c", `"id":2,"price":"AYag","pay":null,"state":"Open","rate":null,"note":"no code"`, 0, 0, binlog(1, 5, 0)))
 		_, err := r.Try(r.Table(settings), events)
 		require.ErrorContains(t, err, "the values of pay, price are in base64")
@@ -190,7 +190,7 @@ func TestDecimalsWithoutASchemaNeverLoadAsText(t *testing.T) {
 		require.ErrorContains(t, err, "parse: base64")
 
 		r.Load(r.Table(settings+`, columns: {price: {type: "numeric(10,2)", parse: base64}, pay: {type: text}}`), events)
-		r.Want("SELECT price, pay, state, note FROM $.t WHERE rate = 1.999", "19.99|TEtA|paid|abc=")
+		r.Want("SELECT price, pay, state, note FROM $.t WHERE rate = 1.999", "19.99|TEuA|paid|abc=")
 		r.Load(r.Table(settings), r.File("b.json", debeziumEvent("u", `"id":1,"price":"B88="`, 1, 1, binlog(1, 6, 0))))
 		require.Contains(t, r.Rejects(r.Table(settings))[0].Reason, "`parse: base64`")
 	})

@@ -29,22 +29,27 @@ func (t *Base64Tally) merge(other Base64Tally) {
 }
 
 func (t *Base64Tally) observe(r *record.Record, v record.Value) {
-	if v.Kind != record.String || !mayBeDecimal(v.Text) || !r.Schemaless && !isFlattenedEvent(r) {
+	number := decimalBytes(v)
+	if number == nil || !r.Schemaless && !isFlattenedEvent(r) {
 		return
 	}
 	// Three bytes need no padding, and have the length of many a word.
-	oddlyCased := len(v.Text) == 4 && bytes.ContainsFunc(v.Text, unicode.IsLower) && bytes.ContainsFunc(v.Text[1:], unicode.IsUpper)
-	t.merge(Base64Tally{Values: 1, Telling: bytes.HasSuffix(v.Text, []byte("=")) || oddlyCased})
+	oddlyCased := len(number) == 3 && bytes.ContainsFunc(v.Text, unicode.IsLower) && bytes.ContainsFunc(v.Text[1:], unicode.IsUpper)
+	holdsText := len(number) >= 3 && !slices.ContainsFunc(number, func(b byte) bool { return b < ' ' || b > '~' })
+	t.merge(Base64Tally{Values: 1, Telling: (len(number)%3 != 0 || oddlyCased) && !holdsText})
 }
 
-// mayBeDecimal stops short of 16 bytes, which are far more often a digest or a UUID.
-func mayBeDecimal(text []byte) bool {
-	var number [15]byte
-	if len(text) == 0 || len(text)%4 != 0 || len(text) > base64.StdEncoding.EncodedLen(len(number)) {
-		return false
+// decimalBytes is nil unless a value is a number's shortest two's complement, in base64.
+func decimalBytes(v record.Value) []byte {
+	const longest = 15 // 16 bytes are far more often a digest or a UUID
+	if v.Kind != record.String || len(v.Text) > base64.StdEncoding.EncodedLen(longest) {
+		return nil
 	}
-	_, err := base64.StdEncoding.Strict().Decode(number[:], text)
-	return err == nil
+	number, err := base64.StdEncoding.Strict().AppendDecode(nil, v.Text)
+	if err != nil || len(number) > 1 && (number[0] == 0 && number[1] < 0x80 || number[0] == 0xff && number[1] >= 0x80) {
+		return nil
+	}
+	return number
 }
 
 func isFlattenedEvent(r *record.Record) bool {

@@ -46,15 +46,26 @@ type Tally struct {
 // Narrow takes the records in Staging down to a source for the writes, and counts those that it leaves out.
 // Settled is as in Cursor.
 func (r *Run) Narrow(ctx context.Context, staged int64, settled bool) (Source, error) {
-	tied, err := r.DropTied(ctx)
+	left, err := r.BeforeWinners(ctx, staged)
 	if err != nil {
 		return Source{}, err
 	}
-	if err := r.NoteBefore(ctx); err != nil {
-		return Source{}, err
+	return r.PickWinners(ctx, left, settled)
+}
+
+// BeforeWinners is the first half of Narrow. It counts the records that are left in Staging.
+func (r *Run) BeforeWinners(ctx context.Context, staged int64) (int64, error) {
+	tied, err := r.DropTied(ctx)
+	if err != nil {
+		return 0, err
 	}
+	return staged - tied, r.NoteBefore(ctx)
+}
+
+// PickWinners is the second half.
+func (r *Run) PickWinners(ctx context.Context, staged int64, settled bool) (Source, error) {
 	steps, source := r.Reduce(settled)
-	source.Size = staged - tied
+	source.Size = staged
 	for _, step := range steps {
 		winners, err := r.Do(ctx, step)
 		if err != nil {

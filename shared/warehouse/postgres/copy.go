@@ -26,6 +26,10 @@ func (f *peekCursor) advance() (err error) {
 // copyRows sends rows until the cursor ends, or comes to one that stop is true of.
 func (m *merger) copyRows(ctx context.Context, table string, rows *peekCursor, marked bool, stop func(*merge.Row) bool) (int64, error) {
 	statement, format := m.copyInto(table, marked)
+	return m.send(ctx, statement, format, rows, stop)
+}
+
+func (m *merger) send(ctx context.Context, statement string, format rowFormat, rows *peekCursor, stop func(*merge.Row) bool) (int64, error) {
 	data := &copyData{rowFormat: format, rows: rows, stop: stop, pending: []byte(copyHeader)}
 	count, err := m.Session.Copy(ctx, statement, data)
 	if data.err != nil {
@@ -36,17 +40,27 @@ func (m *merger) copyRows(ctx context.Context, table string, rows *peekCursor, m
 
 // copyInto gives a COPY statement, and the format of its rows.
 func (m *merger) copyInto(table string, marked bool) (statement string, format rowFormat) {
-	names := m.CarriedNames()
 	if marked {
-		names, format.seq, format.delete, format.has = m.Sent(), true, m.MarksDeletes(), m.Groups > 0
-	} else if watermarks, values, ok := m.EncodedWatermarks(); ok {
+		return copyStatement(table, m.Sent()), m.markedFormat(m.Sent())
+	}
+	names := m.CarriedNames()
+	if watermarks, values, ok := m.EncodedWatermarks(); ok {
 		names = append(names, watermarks...)
 		for _, value := range values {
 			format.watermarks = appendValue(format.watermarks, value)
 		}
 	}
 	format.columns = uint16(len(names))
-	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, catalog.List("", names)), format
+	return copyStatement(table, names), format
+}
+
+func copyStatement(table string, names []string) string {
+	return fmt.Sprintf("COPY %s (%s) FROM STDIN (FORMAT binary)", table, catalog.List("", names))
+}
+
+// markedFormat is for rows whose last columns are the marks.
+func (m *merger) markedFormat(names []string) rowFormat {
+	return rowFormat{columns: uint16(len(names)), seq: true, delete: m.MarksDeletes(), has: m.Groups > 0}
 }
 
 // rowFormat says how many columns a row has, and which marks are among them.

@@ -26,7 +26,10 @@ func (m *merger) write(ctx context.Context) error {
 	if unfamiliar := m.Refusals.Unfamiliar(); unfamiliar != nil && !m.succeeded && (err == nil || errors.Is(err, warehouse.ErrRefused)) {
 		return unfamiliar
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return m.Session.Do(ctx, endTurn)
 }
 
 func (m *merger) needsSearch(err error) bool {

@@ -21,6 +21,8 @@ type merger struct {
 const (
 	deferChecks = "SET CONSTRAINTS ALL DEFERRED"
 	runChecks   = "SET CONSTRAINTS ALL IMMEDIATE"
+	// endTurn is the last statement of a turn that has gone well.
+	endTurn = "SET LOCAL lock_timeout TO DEFAULT"
 )
 
 // manyRows is the size from which a temporary table costs less than a pass over the rows.
@@ -61,7 +63,7 @@ func (m *merger) optimistic(ctx context.Context) error {
 		}
 	}
 	m.Outcome.Superseded += rows.Superseded()
-	return m.Session.Do(ctx, runChecks)
+	return m.Session.Do(ctx, runChecks, endTurn)
 }
 
 func (m *merger) copyStraightIn(ctx context.Context, rows *peekCursor) error {
@@ -94,7 +96,7 @@ func (m *merger) throughStaging(ctx context.Context, rows *peekCursor, stop func
 	if err != nil {
 		return err
 	}
-	source, err := m.Narrow(ctx, staged-failed-refused, rows.Settled())
+	source, err := m.narrow(ctx, staged-failed-refused, rows.Settled())
 	if err != nil {
 		return err
 	}
@@ -125,9 +127,7 @@ func (m *merger) throughStaging(ctx context.Context, rows *peekCursor, stop func
 
 func (m *merger) doThroughIndex(ctx context.Context, step merge.Step) (int64, error) {
 	before, after := m.throughIndex(step.Kind)
-	if err := m.Session.Do(ctx, before...); err != nil {
-		return 0, err
-	}
+	step.Statements = append(before, step.Statements...)
 	affected, err := m.Do(ctx, step)
 	if err != nil {
 		return 0, err

@@ -37,14 +37,11 @@ type access struct {
 func (m *merger) Merge(ctx context.Context) error {
 	restoreRefusals, overtaken := m.Refusals.Mark(), 0
 	m.firstNumber = m.LastNumber
-	if err := m.Session.Do(ctx, "SAVEPOINT penstock_turn"); err != nil {
-		return err
-	}
 	for turn := 0; ; turn++ {
 		err := m.takeTurn(ctx, turn)
 		switch {
 		case err == nil:
-			return m.Session.Do(ctx, "SET LOCAL lock_timeout TO DEFAULT")
+			return nil
 		case m.isOvertaken(err) && overtaken < maxOvertaken:
 			overtaken++
 		case lockTimedOut(err):
@@ -80,8 +77,16 @@ func pause(ctx context.Context, d time.Duration) bool {
 func (m *merger) takeTurn(ctx context.Context, turn int) error {
 	m.access = access{trusting: turn >= 2}
 	rowWait := briefWait
+	var opening []string // which goes with the next statements, to save a round trip
+	if turn == 0 {
+		opening = []string{"SAVEPOINT penstock_turn"}
+	}
 	// Without a unique index, nothing else shows a row that is inserted but not yet committed.
 	if turn > 0 || m.MayRepeatKeys {
+		if err := m.Session.Do(ctx, opening...); err != nil {
+			return err
+		}
+		opening = nil
 		err := m.try(ctx, lockTimeout(patience(turn)), m.lockStatement())
 		denied := slices.Contains([]string{"42501", "42809"}, session.Code(err)) // to this user, or on a foreign table
 		switch {
@@ -92,7 +97,7 @@ func (m *merger) takeTurn(ctx context.Context, turn int) error {
 		}
 	}
 	// Deferred constraints are checked once all is written, but before the commit, where no record can be blamed.
-	if err := m.Session.Do(ctx, lockTimeout(rowWait), deferChecks, "SAVEPOINT penstock"); err != nil {
+	if err := m.Session.Do(ctx, append(opening, lockTimeout(rowWait), deferChecks, "SAVEPOINT penstock")...); err != nil {
 		return err
 	}
 	m.reset()
