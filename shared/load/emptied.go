@@ -48,9 +48,9 @@ func (l *Loader) Emptied(ctx context.Context, table config.Table, view *warehous
 	return !deleted, err
 }
 
-// deletesRows says whether an applied record may have removed a row.
+// deletesRows says whether an applied record may leave no row. Even a soft delete does, if its key has none yet.
 func deletesRows(table config.Table) bool {
-	return table.Deletes() && table.Mode != config.Snapshot && table.SoftDelete == ""
+	return table.Deletes() && table.Mode != config.Snapshot
 }
 
 // noteLeftRows lets Emptied tell the files' deletes from someone else's. Only a batch that did nothing but remove rows has to ask.

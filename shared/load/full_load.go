@@ -153,6 +153,9 @@ func (a *attempt) rankFolder(ctx context.Context, folder string, announced []*fi
 		return err
 	}
 	latest := evidence.Latest(known)
+	if len(announced) > 0 && latest.Transferred == catalog.Unstamped { // its first part may not have been there
+		latest.Transferred = 0
+	}
 	if live, settled := a.loader.Precedent.fullLoad(folder); settled {
 		latest = live
 		latest.Open = known.Open

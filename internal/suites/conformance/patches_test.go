@@ -235,3 +235,12 @@ func TestManyPatchesCombineAsAFewDo(t *testing.T) {
 	r.Load(table, file("c.json", `"k":"x","v":4,"a":"a4","b":"b4"`, `"k":"x","v":6,"c":"c6"`, `"k":"y","v":2,"c":"late"`))
 	r.Want(rows, "x|6|NULL|b4|c6|2000", "y|5|a4|b5|NULL|2000")
 }
+
+func TestASoftDeleteThatComesFirstEmptiesNoTable(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table(patchedSettings + "soft_delete: gone")
+		r.Load(table, r.File("a.json", `{"id":1,"v":2,"op":"D"}`))
+		require.Empty(t, r.Load(table, r.File("b.json", `{"id":1,"v":1,"a":1}`)).Alerts)
+		r.Want("SELECT id, a FROM $.t WHERE gone", "1|1")
+	})
+}

@@ -268,11 +268,14 @@ func TestTheTimesInItsRowsShowAReloadInACopiedBucket(t *testing.T) {
 			'L': func(folder string) pending.Input {
 				return copied(folder+"/LOAD00000001.csv", "I,2026-03-01 08:00:00.120000,1,march", "I,2026-03-01 08:00:00.120000,2,march")
 			},
+			'M': func(folder string) pending.Input {
+				return copied(folder+"/LOAD00000002.csv", "I,2026-03-01 08:00:10.120000,3,march")
+			},
 			'a': func(folder string) pending.Input {
 				return copied(folder+"/20260301-090000000.csv", "U,2026-03-01 08:59:30.000000,2,after")
 			},
 		}
-		for _, order := range []string{"bLa", "b L a", "L a b", "a b L"} {
+		for _, order := range []string{"bLMa", "b L a M", "LM a b", "a b M L"} {
 			r.Exec("DROP TABLE IF EXISTS $.t")
 			for batch := range strings.FieldsSeq(order) {
 				var inputs []pending.Input
@@ -281,7 +284,7 @@ func TestTheTimesInItsRowsShowAReloadInACopiedBucket(t *testing.T) {
 				}
 				r.Load(table, inputs...)
 			}
-			r.Want(idAndS, "1|march", "2|after")
+			r.Want(idAndS, "1|march", "2|after", "3|march")
 		}
 	})
 }
