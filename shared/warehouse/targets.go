@@ -29,7 +29,7 @@ func (e *TargetError) Unwrap() error { return e.Err }
 // Broken gives the routed table whose own fault an error is, if any, and says what is wrong without quoting a value.
 func (w *Warehouse) Broken(err error) (table config.TableName, reason string, _ bool) {
 	failure, ok := errors.AsType[*TargetError](err)
-	if !ok || errors.Is(err, ErrRefused) || errors.Is(err, merge.ErrElsewhere) {
+	if !ok || errors.Is(err, ErrRefused) || errors.Is(err, merge.ErrElsewhere) || errors.Is(err, merge.ErrNotUploaded) {
 		return table, "", false
 	}
 	code := session.Code(err)

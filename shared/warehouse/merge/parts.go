@@ -2,6 +2,9 @@ package merge
 
 import "errors"
 
+// ErrNotUploaded marks a failure of the store that holds parts, which is no table's fault.
+var ErrNotUploaded = errors.New("the rows couldn't be uploaded")
+
 // ErrElsewhere is what comes of reading Parts.
 var ErrElsewhere = errors.New("the merge would have to read the rows, which only the workers had")
 

@@ -109,7 +109,7 @@ func (d Driver) putParts(ctx context.Context, u *upload, rows merge.Cursor, form
 					return err
 				}
 				_, err := d.State.Put(putting, u.part(i), io.NewSectionReader(&p.file, 0, p.file.Size()), store.Condition{})
-				return err
+				return notUploaded(err)
 			})
 		}
 	}
@@ -125,7 +125,14 @@ func (m *merger) putManifest(ctx context.Context, u upload, parts []string) erro
 		listed.Entries = append(listed.Entries, manifestEntry{URL: m.driver.url(key), Mandatory: true})
 	}
 	_, err := store.PutJSON(ctx, m.driver.State, u.manifest(), listed, store.Condition{})
-	return err
+	return notUploaded(err)
+}
+
+func notUploaded(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", merge.ErrNotUploaded, err)
 }
 
 // RemoveStaged also removes what dead loaders left. A live one that loses its parts to it stages them again.
