@@ -7,9 +7,13 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
+	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/warehouse/session"
@@ -42,7 +46,11 @@ func (a *application) loadBeside(files []modelFile, inputs []pending.Input) jour
 		writesTable := slices.ContainsFunc([]string{"UPDATE", "INSERT INTO", "DELETE FROM", "COPY"}, func(verb string) bool {
 			return strings.HasPrefix(sql, fmt.Sprintf(`%s "%s"."t"`, verb, r.Schema))
 		})
-		if key := 10 + a.random.IntN(12); writesTable {
+		if writesTable {
+			key := 10 + a.random.IntN(12)
+			if a.patched && deleted[key] && a.table.model.states()[key].values == nil {
+				return // its insert could fall between a delete and a later patch, which no order of commits gives
+			}
 			// A higher version just after a delete may as well have come after the batch.
 			a.write(key, a.raises && !deleted[key], highest[key])
 		}
@@ -97,4 +105,27 @@ func (m *model) onlySetAt(key, version int, values row) row {
 		return !isSet
 	})
 	return values
+}
+
+func TestALateRecordNeverFillsOverAnotherWriter(t *testing.T) {
+	r := rig.Postgres(t)
+	r.Exec("CREATE TABLE $.t (id int PRIMARY KEY, v int, a int, b int)")
+	table := r.Table("key: id, version: v")
+	r.Load(table, r.File("1.json", `{"id": 1, "v": 5, "a": 5}`, `{"id": 2, "v": 5, "b": 5}`))
+
+	application, loader := r.Connect(nil).Session, r.Loader()
+	var written sync.WaitGroup
+	var writeErr error
+	loader.Warehouse = r.Connect(func(sql string) {
+		if strings.HasPrefix(sql, "SELECT COUNT(*)") && strings.Contains(sql, "penstock_fills") {
+			written.Go(func() { writeErr = application.Do(t.Context(), "UPDATE "+r.Schema+".t SET v = 9, b = 9 WHERE id = 1") })
+			time.Sleep(100 * time.Millisecond) // for it to be done, unless it is kept waiting
+		}
+	})
+	defer loader.Warehouse.Close(t.Context())
+	_, err := loader.Load(t.Context(), table, []pending.Input{r.File("2.json", `{"id": 1, "v": 2, "b": 2}`)})
+	require.NoError(t, err)
+	written.Wait()
+	require.NoError(t, writeErr)
+	r.Want("SELECT v, a, b FROM $.t WHERE id = 1", "9|5|9")
 }

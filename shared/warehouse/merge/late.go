@@ -58,6 +58,11 @@ func (p *Plan) keysOf(records string) string {
 	return nest(fmt.Sprintf("SELECT DISTINCT %s FROM %s _s", catalog.List("_s", p.Table.Key), records))
 }
 
+// RowsOfLate is what follows FROM to give, as _t, the rows of the late ones among some staged records.
+func (p *Plan) RowsOfLate(records string) string {
+	return p.Target() + " _t" + Where(exists(p.lateOf(records)+" _s", p.matches("_t")))
+}
+
 // rememberLate keeps the hard deletes that were stale. Each may yet stand between a row and a late record.
 func (p *Plan) rememberLate() string {
 	return p.remember(p.Staging(), "NOT "+exists(p.Deleted()+" _d", p.matches("_d"), p.sameRank("_d", "_s")), p.noNewerDelete())

@@ -13,6 +13,9 @@ var errDropped = errors.New("the table dropped a write")
 
 // applyLate applies some staged records that are late, and counts those that have filled something.
 func (m *merger) applyLate(ctx context.Context, records string) (int64, error) {
+	if err := m.lockLateRows(ctx, records); err != nil {
+		return 0, err
+	}
 	done, err := m.ApplyLate(ctx, records, nil)
 	switch {
 	case err != nil:
@@ -31,6 +34,16 @@ func (m *merger) applyLate(ctx context.Context, records string) (int64, error) {
 		return 0, errDropped
 	}
 	return done.Records, err
+}
+
+// lockLateRows keeps another writer from setting a field between the choice of what to fill and the filling.
+// Without a unique index, the whole table is locked already if it can be.
+func (m *merger) lockLateRows(ctx context.Context, records string) error {
+	if m.LateCount == 0 || m.exclusive || m.MayRepeatKeys || m.StartsEmpty() {
+		return nil
+	}
+	_, err := m.Count(ctx, "(SELECT 1 FROM "+m.RowsOfLate(records)+"\nFOR NO KEY UPDATE OF _t) _s")
+	return err
 }
 
 // searchLate refuses the late records whose fields the table won't take.
