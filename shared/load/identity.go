@@ -162,7 +162,7 @@ func (f *file) adoptPast(byInode map[uint64]past, present map[uint64][]*file) {
 	}
 	f.past = slices.DeleteFunc(slices.Clone(f.past), func(e warehouse.Entry) bool {
 		id := identity{inodeOf(e.Stamp), e.Born}
-		if e.Status != warehouse.Loaded || isOf(e, f.looked) {
+		if e.Status != warehouse.Loaded && e.Status != warehouse.Partial || isOf(e, f.looked) {
 			return false
 		}
 		if _, known := movedOn[id]; !known {

@@ -45,7 +45,7 @@ type selection struct {
 	lostWitness string
 	// zones are the table's, with what the files show.
 	zones zone.Known
-	// later are the inputs that wait for a file in slices.
+	// later are the inputs that wait for a file in slices, and the retries that the batch has no room for.
 	later []pending.Input
 }
 
@@ -55,27 +55,12 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 	if s.lostWitness, err = a.lostWitness(ctx); err != nil {
 		return nil, err
 	}
-	files := map[string]*file{}
-	for _, input := range inputs {
-		if input.Deleted {
-			continue
-		}
-		if input.Rejects == "" {
-			a.announce(files, input, false)
-		} else if !slices.ContainsFunc(s.retries, func(r *retry) bool { return r.batch == input.Rejects }) {
-			r, err := a.readRetry(ctx, input.Rejects)
-			if err != nil {
-				return nil, err
-			}
-			s.retries = append(s.retries, r)
-			for _, whole := range r.wholeFiles {
-				whole.MaxRecords = input.MaxRecords
-				a.announce(files, whole, true)
-			}
-		}
+	files, err := a.readInputs(ctx, s, inputs)
+	if err != nil {
+		return nil, err
 	}
 	a.giveTurns(files)
-	s.later = a.leaveLater(files)
+	s.later = append(a.leaveLater(files), s.later...)
 	for _, url := range slices.Sorted(maps.Keys(files)) {
 		s.urls, s.files = append(s.urls, url), append(s.files, files[url])
 	}
@@ -115,6 +100,40 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 		return nil, err
 	}
 	return s, a.markOvertaken(ctx, s.files)
+}
+
+// readInputs gives the selection its retries, and returns the files that they and the other inputs name.
+func (a *attempt) readInputs(ctx context.Context, s *selection, inputs []pending.Input) (map[string]*file, error) {
+	if err := CheckRoom(a.table, len(inputs)); err != nil {
+		return nil, err
+	}
+	files, retried := map[string]*file{}, 0
+	for _, input := range inputs {
+		switch {
+		case input.Deleted:
+		case input.Rejects == "":
+			a.announce(files, input, false)
+		case slices.ContainsFunc(s.retries, func(r *retry) bool { return r.batch == input.Rejects }):
+		case len(s.later) > 0:
+			s.later = append(s.later, input)
+		default:
+			r, err := a.readRetry(ctx, input.Rejects)
+			if err != nil {
+				return nil, err
+			}
+			retried += len(r.files) + len(r.wholeFiles)
+			if retried > MaxFiles && len(s.retries) > 0 && Sliceable(a.table) {
+				s.later = append(s.later, input)
+				continue
+			}
+			s.retries = append(s.retries, r)
+			for _, whole := range r.wholeFiles {
+				whole.MaxRecords = input.MaxRecords
+				a.announce(files, whole, true)
+			}
+		}
+	}
+	return files, nil
 }
 
 // learnZones goes by the new files, and tells all of them.

@@ -247,13 +247,13 @@ func (f *file) resume(ctx context.Context) (bool, error) {
 }
 
 // abandon is for a file that no longer has the bytes of its last slice. It says whether the file is to be
-// set aside: what is sent in place of a bad one has the same records, and would append them twice.
+// set aside: a corrected one has the same records, and would append them twice.
 func (f *file) abandon(last warehouse.Entry) bool {
 	f.abandons = true
-	if latest := f.past.latest(); last.Mode != config.Append || !latest.SetAside() || latest.Status == warehouse.Gone {
+	if last.Mode != config.Append {
 		return false
 	}
-	f.unfit = "the table has the first records of an earlier version, which was set aside, and this one may repeat them: " +
+	f.unfit = "the table has the first records of an earlier version, which never loaded to its end, and this one may repeat them: " +
 		"undo those with `penstock rebuild --force` and replay it, or send only the other records under a new name"
 	return true
 }

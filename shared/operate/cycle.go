@@ -38,31 +38,47 @@ func retryOrphans(ctx context.Context, loader *load.Loader, jobs []*Job, reports
 			if len(report.orphaned) == 0 || report.Error != "" {
 				continue
 			}
-			var retries []pending.Input
-			for _, batch := range report.orphaned {
-				retries = append(retries, pending.Input{Rejects: batch.ID})
-			}
-			batch, err := loader.LoadAround(ctx, jobs[i].Table, retries)
-			if err == nil {
-				err = report.addRetry(ctx, loader.Journal, batch)
-			}
-			if err != nil {
+			applied := report.Applied
+			if err := report.retryOrphaned(ctx, loader, jobs[i].Table); err != nil {
 				return err
 			}
-			loadedAny = loadedAny || batch.Counts.Applied > 0
+			loadedAny = loadedAny || report.Applied > applied
 		}
 	}
 	return nil
 }
 
-// addRetry counts what became of the orphaned batches' rejects in place of those.
-func (r *TableReport) addRetry(ctx context.Context, j *journal.Journal, retry journal.Batch) error {
+// retryOrphaned tries each orphaned batch's rejects once, as many together as a batch has room for.
+func (r *TableReport) retryOrphaned(ctx context.Context, loader *load.Loader, table config.Table) error {
+	waiting := r.orphaned
+	r.orphaned = nil
+	for len(waiting) > 0 {
+		var retries []pending.Input
+		for _, batch := range waiting {
+			retries = append(retries, pending.Input{Rejects: batch.ID})
+		}
+		retry, err := loader.LoadAround(ctx, table, retries)
+		if err != nil {
+			return err
+		}
+		taken := len(slices.DeleteFunc(retries, func(in pending.Input) bool { // those that are left are the last
+			return slices.ContainsFunc(retry.Left, func(left pending.Input) bool { return left.Rejects == in.Rejects })
+		}))
+		if err := r.addRetry(ctx, loader.Journal, waiting[:taken], retry); err != nil {
+			return err
+		}
+		waiting = waiting[taken:]
+	}
+	return nil
+}
+
+// addRetry counts what became of some orphaned batches' rejects in place of those.
+func (r *TableReport) addRetry(ctx context.Context, j *journal.Journal, orphaned []journal.Batch, retry journal.Batch) error {
 	if retry.Outcome != journal.Committed { // another loader has been quicker
-		r.orphaned = nil
 		return nil
 	}
 	setAside := map[string]bool{}
-	for _, b := range r.orphaned {
+	for _, b := range orphaned {
 		r.Read, r.Rejected = r.Read-b.Counts.Rejected, r.Rejected-b.Counts.Rejected
 		r.Rejects = slices.DeleteFunc(r.Rejects, func(reject journal.Reject) bool { return reject.Batch == b.ID })
 		for _, file := range b.Files {
@@ -73,7 +89,7 @@ func (r *TableReport) addRetry(ctx context.Context, j *journal.Journal, retry jo
 	}
 	// The other files have been counted as loaded already.
 	retry.Files = slices.DeleteFunc(retry.Files, func(file journal.FileOutcome) bool { return !setAside[file.URL] })
-	r.FilesSetAside, r.orphaned = r.FilesSetAside-len(setAside), nil
+	r.FilesSetAside -= len(setAside)
 	r.AddBatch(retry, 0)
 	return r.SampleRejects(ctx, j, retry)
 }

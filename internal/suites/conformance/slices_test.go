@@ -254,9 +254,10 @@ func TestAFileThatChangesBetweenSlices(t *testing.T) {
 		left := s.one(r.File("c.csv", numbers(1, 300)...))
 		r.File("c.csv", numbers(1001, 1300)...)
 		s.all(left...)
-		r.Want("SELECT count(*), count(DISTINCT n) FROM $.t WHERE n > 1000", "300|300")
-		require.Equal(t, 1, strings.Count(s.alerts(), "was overwritten"))
+		r.Want("SELECT count(*) FROM $.t WHERE n > 1000", "0")
+		require.Contains(t, r.Rejects(s.table)[0].Reason, "penstock rebuild --force")
 		mustRebuild(r, s.table, true)
+		s.all(r.Retries(s.table)...)
 		r.Want(each, "300|300|1300")
 	})
 }

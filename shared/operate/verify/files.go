@@ -246,11 +246,20 @@ func (c *comparison) addUnlisted(ctx context.Context, files []source.File) ([]so
 			return nil, err
 		case c.setAside[url]:
 			c.table.SetAside.Add(url)
+		case c.endedInPart(url):
+			c.table.NotLoaded.Add(url)
 		default:
 			c.table.Expired++
 		}
 	}
 	return files, nil
+}
+
+// endedInPart says whether only some slices of a file were loaded, and it didn't go on under another name.
+func (c *comparison) endedInPart(url string) bool {
+	latest := c.entries[url][len(c.entries[url])-1]
+	moved := c.byInode[source.ParseStamp(latest.Stamp).Inode]
+	return latest.Status == warehouse.Partial && (moved.Number <= latest.Number || moved.Born != latest.Born)
 }
 
 // judge reads a file only if its stamp has changed and its size hasn't.
