@@ -310,7 +310,11 @@ func (a *attempt) recordSet(sum *summary) {
 	expected := s.retried || slices.ContainsFunc(a.chosen.files, func(f *file) bool { return f.past.latest().Status == warehouse.Bad })
 	a.replaceLastReading(sum)
 	if s.Listed {
-		sum.entries = append(sum.entries, warehouse.Entry{URL: s.url(), Status: warehouse.Loaded, Digest: s.Listing()})
+		entry := warehouse.Entry{URL: s.url(), Status: warehouse.Loaded, Digest: s.Listing()}
+		if len(s.unknown) > 0 { // or the manifest may have come ahead of its parts
+			entry.Stamp = s.ManifestStamp
+		}
+		sum.entries = append(sum.entries, entry)
 	}
 	switch {
 	case !s.outdated:

@@ -206,7 +206,7 @@ func (s *setLoad) withoutLoaded(ctx context.Context, view *warehouse.View, reque
 			latest := past(entries[file.URL]).latest()
 			return latest.Stamp != file.Stamp || latest.Status != warehouse.Loaded && latest.Status != warehouse.Skipped
 		})
-		r.WaitsFor = cmp.Or(r.WaitsFor, awaitedPart(r.Set, entries))
+		r.WaitsFor = cmp.Or(r.WaitsFor, r.awaitedRewrite(entries))
 		sameFiles := !r.Listed || r.WaitsFor != "" || r.Problem != "" || past(entries[r.url()]).latest().Digest == r.Listing()
 		switch {
 		case loaded && sameFiles && len(r.retries) == 0:
@@ -220,11 +220,11 @@ func (s *setLoad) withoutLoaded(ctx context.Context, view *warehouse.View, reque
 	return left, err
 }
 
-// awaitedPart says what a set waits for if it is being written over one that was loaded, whose manifest names the
-// same parts. A new manifest proves nothing, as a copy may bring it between them. A part that had rejects may be mended by itself.
-func awaitedPart(set *snapshot.Set, entries warehouse.Entries) string {
+// awaitedRewrite says what a set waits for if it is being written over one that was loaded. A new manifest proves nothing, as a copy
+// may bring it between the parts. Nor do new parts, as there may now be more. A part that had rejects may be mended by itself.
+func (s *setRequest) awaitedRewrite(entries warehouse.Entries) string {
 	rewritten, old := "", ""
-	for _, file := range set.Files {
+	for _, file := range s.Files {
 		latest := past(entries[file.URL]).latest()
 		switch {
 		case latest.Status != warehouse.Loaded:
@@ -237,7 +237,10 @@ func awaitedPart(set *snapshot.Set, entries warehouse.Entries) string {
 			old = file.URL
 		}
 	}
-	if !set.Manifested || rewritten == "" || old == "" {
+	if old == "" && past(entries[s.url()]).latest().Stamp == s.ManifestStamp {
+		old = s.Name
+	}
+	if s.ManifestStamp == "" || rewritten == "" || old == "" {
 		return ""
 	}
 	return fmt.Sprintf("%s to be written again, as %s has been", filepath.Base(old), filepath.Base(rewritten))

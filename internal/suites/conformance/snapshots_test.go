@@ -261,6 +261,25 @@ func TestAManifestNamesASetsParts(t *testing.T) {
 		r.Want(idAndS, "1|a", "2|b")
 		r.Load(table, r.File("x/0001_part_00", "id,s", "1,A"))
 		r.Want(idAndS, "1|A", "2|B")
+
+		r.Load(table, r.File("x/0000_part_00", "id,s", "3,c"), r.File("x/0001_part_00", "id,s", "1,a")) // of an export with more parts
+		require.Contains(t, incomplete(r, table)[0], "manifest to be written again")
+		r.Want(idAndS, "1|A", "2|B")
+		r.Load(table, r.File("x/0002_part_00", "id,s", "2,b"), r.File("x/manifest", "0000_part_00", "0001_part_00", "0002_part_00"))
+		r.Want(idAndS, "1|a", "2|b", "3|c")
+	})
+}
+
+func TestASetWithNoneOfTheEarlierFieldsWaitsForAPerson(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table := r.Table("mode: snapshot, snapshot: {scope: [side]}, columns: {file: {from: $file}}")
+		r.Load(table, partFile(r, "side=a/1.json", `{"id":1,"s":"a"}`))
+		r.Load(table, partFile(r, "side=a/2.json", `{"id":2,"other":"b"}`))
+		r.Load(table, partFile(r, "side=a/3.json", `{"error":"rate limited"}`))
+		r.Want(idAndS, "2|NULL")
+		require.Contains(t, r.Rejects(table)[0].Reason, "none of the fields")
+		r.Load(table, confirmations(r, table)...)
+		r.Want("SELECT id, error FROM $.t", "NULL|rate limited")
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/penstock/penstock/shared/source"
+	"github.com/penstock/penstock/shared/warehouse"
 )
 
 const maxManifestBytes = 64 << 20
@@ -158,7 +159,7 @@ func (f *folder) addManifest(manifest source.File, parts []listed, byName map[st
 	}
 	for _, s := range sets {
 		s.arrivedBy(manifest)
-		s.Manifested = true
+		s.ManifestStamp = warehouse.EntryURL("", fmt.Sprint(manifest.Stamp, manifest.Modified.UnixNano()))
 		if len(missing) > 0 {
 			s.WaitsFor = fmt.Sprintf("%d of the %d files that its manifest names, such as %s, to be there at their full size", len(missing), len(parts), missing[0])
 		}

@@ -34,8 +34,8 @@ type Set struct {
 	// Order is the text of the table's `order`. Arrival is when the set became whole.
 	Order   string
 	Arrival time.Time
-	// Manifested says that a manifest names its files.
-	Manifested bool
+	// ManifestStamp changes each time that its manifest is written, even with the same bytes. It is empty without one.
+	ManifestStamp string
 
 	// WaitsFor says what is missing, if anything. Problem is why it can never be loaded as it is.
 	WaitsFor, Problem string

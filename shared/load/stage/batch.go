@@ -40,6 +40,8 @@ type Target struct {
 	// Alerts are what a person should hear of its change stream.
 	Alerts []string
 	Moves  []Move
+	// Unrelated says that a snapshot's records have none of the fields that earlier sets had.
+	Unrelated bool
 }
 
 // Jobs gives the warehouse each target's rows.

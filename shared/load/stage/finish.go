@@ -75,7 +75,7 @@ func (p *pass) target(retried []int) (*Target, error) {
 	if err := p.compareSources(target); err != nil {
 		return nil, err
 	}
-	l.describeSnapshot(target)
+	p.describeSnapshot(target)
 	target.Memory.Fields = l.names.toRemember(target.Columns)
 	return target, l.resolveStorageKeys(&target.Table)
 }

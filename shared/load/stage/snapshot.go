@@ -149,17 +149,34 @@ func (l *layout) clearsAbsent(c *column, present bool) bool {
 }
 
 // describeSnapshot remembers the columns that the files fill, and marks those that only say where a row came from.
-func (l *layout) describeSnapshot(target *Target) {
+func (p *pass) describeSnapshot(target *Target) {
+	l := p.reader.layout
 	if !l.isSnapshot() {
 		return
 	}
-	target.Memory.Filled = target.CarriedNames()
+	target.Memory.Filled, target.Unrelated = target.CarriedNames(), p.isUnrelated()
 	for i, carried := range target.Carried {
 		target.Carried[i].Incidental = snapshot.IsIncidental(l.table, carried.Name)
 	}
 	for _, c := range l.scope {
 		target.ScopeColumns = append(target.ScopeColumns, c.Name)
 	}
+}
+
+// isUnrelated tells a set that is no export of its table, such as an error message saved in its place.
+func (p *pass) isUnrelated() (unrelated bool) {
+	l := p.reader.layout
+	for i, c := range l.columns {
+		fromRecords := !c.own && !slices.Contains(l.scope, c) && !snapshot.IsIncidental(l.table, c.Name)
+		if !fromRecords || !slices.Contains(l.found.Memory.Filled, c.Name) {
+			continue
+		}
+		if p.tallies[i].presence != 0 {
+			return false
+		}
+		unrelated = true
+	}
+	return unrelated
 }
 
 // Removal is what a batch's files, as one snapshot, say of the stored rows. It is nil if no row can be in their scope.
@@ -172,6 +189,9 @@ func (b *Batch) Removal() *merge.Removal {
 		}
 		removal.Scope, removal.Records = file.Coverage.Scope, removal.Records+file.usable()
 		removal.Spared, removal.Damage = append(removal.Spared, file.Coverage.Spared...), cmp.Or(removal.Damage, file.Coverage.Damage)
+	}
+	if target.Unrelated {
+		removal.Damage = cmp.Or(removal.Damage, "it has none of the fields that earlier sets had")
 	}
 	if removal.Records == 0 {
 		target.Columns = target.Found.Columns
