@@ -51,7 +51,10 @@ type whereabouts struct {
 func (s step) asLoaded() source.File {
 	file := source.File{URL: s.URL, Size: s.Size, Stamp: s.Stamp, Modified: s.found.Modified, Seen: s.found.Seen}
 	if dated := s.dated(); dated != 0 {
-		file.Modified, file.Seen = time.Unix(0, dated).UTC(), time.Time{}
+		file.Modified = time.Unix(0, dated).UTC()
+	}
+	if !file.Modified.Equal(s.found.Modified) { // or else the first release loaded it, and its date may lie ahead
+		file.Seen = time.Time{}
 	}
 	if s.Status == warehouse.Partial { // whose Size is only what was read
 		file.Size = s.found.Size
