@@ -169,12 +169,31 @@ func (b *Buffer) Time(n int64, u Unit) (record.Value, bool) {
 
 // Timestamp spells an instant in UTC. It leaves out the Z unless zoned is set.
 func (b *Buffer) Timestamp(t time.Time, zoned bool) record.Value {
-	text := t.UTC().AppendFormat(b.text, time.RFC3339Nano)
-	if !zoned {
-		text = text[:len(text)-1]
+	text := appendMoment(b.text, t.UTC())
+	if zoned {
+		text = append(text, 'Z')
 	}
 	return b.keep(record.Timestamp, text)
 }
+
+// appendMoment is quicker than AppendFormat, which took a tenth of the time of a Parquet load.
+func appendMoment(text []byte, t time.Time) []byte {
+	year, month, day := t.Date()
+	if year < 0 || year > 9999 {
+		return t.AppendFormat(text, "2006-01-02T15:04:05.999999999")
+	}
+	hour, minute, second := t.Clock()
+	text = append(appendPair(appendPair(text, year/100), year%100), '-')
+	text = append(appendPair(append(appendPair(text, int(month)), '-'), day), 'T')
+	text = append(appendPair(append(appendPair(text, hour), ':'), minute), ':')
+	text = appendPair(text, second)
+	for nanos, separator := t.Nanosecond(), "."; nanos > 0; nanos, separator = nanos%1e8*10, "" {
+		text = append(append(text, separator...), byte('0'+nanos/1e8))
+	}
+	return text
+}
+
+func appendPair(text []byte, n int) []byte { return append(text, byte('0'+n/10), byte('0'+n%10)) }
 
 // UUID spells 16 bytes as a UUID.
 func (b *Buffer) UUID(id [16]byte) record.Value {

@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -27,5 +28,16 @@ func TestDecimalsAreExact(t *testing.T) {
 		got, ok := b.BigDecimal(unscaled, scale)
 		require.True(t, ok)
 		require.Equal(t, want.FloatString(max(scale, 0)), string(got.Text))
+	}
+}
+
+func TestTimestampsAreRFC3339(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	var b spell.Buffer
+	for range 5000 {
+		step := []int64{1, 1e3, 1e6, 1e9}[r.IntN(4)]
+		at := time.Unix(r.Int64N(4e11)-1e11, r.Int64N(1e9)/step*step).UTC()
+		require.Equal(t, at.Format(time.RFC3339Nano), string(b.Timestamp(at, true).Text))
+		require.Equal(t, at.Format(time.RFC3339Nano), string(b.Timestamp(at, false).Text)+"Z")
 	}
 }
