@@ -128,20 +128,27 @@ func (a *attempt) describe(sum *summary, tx *warehouse.Transaction) {
 	a.describeRemoval(tx.Removed())
 }
 
-// prepare stores the rejects before the commit that would otherwise lose them.
+// prepare stores the rejects before the commit that would otherwise lose them. It adds their places to the summary's entries.
 func (a *attempt) prepare(ctx context.Context, sum *summary) error {
 	var packer journal.Packer
 	defer packer.Close()
-	err := sum.eachReject(func(r journal.Reject) error {
-		r.Batch = a.batch.ID
-		if r.MissingParent {
-			a.batch.Orphans++
+	var places placeWriter
+	for _, file := range sum.rejects {
+		err := file.each(func(r journal.Reject) error {
+			r.Batch = a.batch.ID
+			if r.MissingParent {
+				a.batch.Orphans++
+			}
+			if file.held != nil {
+				places.add(*file.held, placeOf(r))
+			}
+			return cmp.Or(ctx.Err(), packer.Add(r))
+		})
+		if err != nil {
+			return err
 		}
-		return cmp.Or(ctx.Err(), packer.Add(r))
-	})
-	if err != nil {
-		return err
 	}
+	sum.entries = append(sum.entries, places.entries()...)
 	packed, err := packer.Finish()
 	if err != nil {
 		return err

@@ -211,16 +211,15 @@ func (s *selection) summarize(staged *staged) *summary {
 	for _, r := range s.retries {
 		r.summarize(sum)
 	}
-	var places placeWriter
+	listed := map[holding]bool{}
 	for i, p := range s.pieces {
 		before := len(sum.rejects)
 		p.summarize(sum, staged.batch.Files[i], staged)
 		if staged.batch.Targets[0].Table.Mode != config.Upsert {
-			places.note(sum, p, sum.rejects[before:])
+			sum.listPlaces(p, sum.rejects[before:], listed)
 		}
 	}
 	rememberTwins(sum, s.files)
-	sum.entries = append(sum.entries, places.entries()...)
 	sum.left = append(sum.left, s.later...)
 	return sum
 }

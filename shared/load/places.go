@@ -46,16 +46,8 @@ func placeOf(r journal.Reject) place {
 // listedPlace is a holding and a place. A list has each number as its difference from the last place's, which compresses well.
 type listedPlace [6]int64
 
-// placeWriter makes one batch's list.
-type placeWriter struct {
-	packed bytes.Buffer
-	packer *gzip.Writer
-	last   listedPlace
-	noted  map[holding]bool
-}
-
-// note adds the rejects of a piece that has been summed up.
-func (w *placeWriter) note(s *summary, p piece, rejects []fileRejects) {
+// listPlaces marks the rejects of a piece that has been summed up for the batch's list.
+func (s *summary) listPlaces(p piece, rejects []fileRejects, listed map[holding]bool) {
 	if len(rejects) == 0 || rejects[0].whole != nil {
 		return
 	}
@@ -68,28 +60,31 @@ func (w *placeWriter) note(s *summary, p piece, rejects []fileRejects) {
 	for s.entries[at].URL != countedBy {
 		at--
 	}
+	// Two versions of a file can't be told apart, so the list of an entry that counts both stays incomplete.
+	if held := holdingOf(s.entries[at], url); !listed[held] {
+		listed[held], rejects[0].held = true, &held
+	}
+}
+
+// placeWriter makes one batch's list.
+type placeWriter struct {
+	packed  bytes.Buffer
+	packer  *gzip.Writer
+	last    listedPlace
+	encoded []byte
+}
+
+func (w *placeWriter) add(held holding, at place) {
 	if w.packer == nil {
 		w.packer, _ = gzip.NewWriterLevel(&w.packed, gzip.BestSpeed) // the level is valid
-		w.noted = map[holding]bool{}
 	}
-	held := holdingOf(s.entries[at], url)
-	if w.noted[held] { // two versions of a file can't be told apart, so this entry's list stays incomplete
-		return
+	next := listedPlace{held.entry, held.file, at.ordinal, at.line, at.start, at.part}
+	w.encoded = w.encoded[:0]
+	for i := range next {
+		w.encoded = binary.AppendVarint(w.encoded, next[i]-w.last[i])
 	}
-	w.noted[held] = true
-	var encoded []byte
-	// An error is met again when the rejects are stored.
-	_ = (&summary{rejects: rejects}).eachReject(func(r journal.Reject) error {
-		at := placeOf(r)
-		next := listedPlace{held.entry, held.file, at.ordinal, at.line, at.start, at.part}
-		encoded = encoded[:0]
-		for i := range next {
-			encoded = binary.AppendVarint(encoded, next[i]-w.last[i])
-		}
-		w.last = next
-		_, err := w.packer.Write(encoded)
-		return err
-	})
+	w.last = next
+	_, _ = w.packer.Write(w.encoded) // it writes to memory
 }
 
 // entries gives the list in numbered parts.

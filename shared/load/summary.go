@@ -35,6 +35,8 @@ type fileRejects struct {
 	digest string
 	size   int64
 	slice  *journal.Slice
+	// held is nil unless the ledger is to list their places.
+	held *holding
 }
 
 // addRecords sums up what was read from a file.
@@ -52,19 +54,24 @@ func (s *summary) addRecords(c *content, result *stage.Result, disk *scratch.Spa
 // eachReject lends each reject to visit, as stage.PileReader does.
 func (s *summary) eachReject(visit func(journal.Reject) error) error {
 	for _, file := range s.rejects {
-		if file.whole != nil {
-			if err := visit(*file.whole); err != nil {
-				return err
-			}
+		if err := file.each(visit); err != nil {
+			return err
 		}
-		for _, pile := range file.piles {
-			err := pile.Each(file.disk, func(r journal.Reject) error {
-				r.Origin.Digest, r.Origin.Size, r.Origin.Slice = file.digest, file.size, file.slice
-				return visit(r)
-			})
-			if err != nil {
-				return err
-			}
+	}
+	return nil
+}
+
+func (file *fileRejects) each(visit func(journal.Reject) error) error {
+	if file.whole != nil {
+		return visit(*file.whole)
+	}
+	for _, pile := range file.piles {
+		err := pile.Each(file.disk, func(r journal.Reject) error {
+			r.Origin.Digest, r.Origin.Size, r.Origin.Slice = file.digest, file.size, file.slice
+			return visit(r)
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
