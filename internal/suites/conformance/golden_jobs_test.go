@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -134,6 +135,53 @@ var goldenJobs = []struct {
 		require.NoError(r.T, dead.Session.Do(ctx, dead.Driver.Begin(ctx, catalog.FeedOf(table.Name))...))
 		require.NoError(r.T, w.EndSession(ctx, "dead"))
 		require.NoError(r.T, w.Session.Do(ctx, w.Driver.LockWait("", table.Name)))
+	}},
+	{"streams", func(r *rig.Rig) {
+		deliverEvents(r, []string{
+			debeziumEvent("c", `"id":1,"s":"a"`, 0, -1, binlog(2, 900, 0)), debeziumEvent("d", `"id":2`, 0, -1, binlog(2, 950, 0)),
+			debeziumEvent("u", `"id":1,"s":"in doubt"`, 300, -1, binlog(1, 100, 0)),
+		}, "01", "2")
+		ctx, w := r.T.Context(), r.Connect(nil)
+		view, err := w.Inspect(ctx, r.Table("").Name)
+		require.NoError(r.T, err)
+		_, highest := w.HighestOrder(ctx, view.Table(), "2")
+		_, stored := w.StoredRows(ctx, view.Table(), []string{"id"}, [][]string{{"1"}, {"2"}}, view.Table().Columns)
+		_, latest := w.LatestLoads(ctx, view, "request", 500)
+		_, lost := w.HasLost(ctx, view, 1, "batch")
+		_, number := w.NumberOf(ctx, view, "batch")
+		require.NoError(r.T, errors.Join(highest, stored, latest, lost, number))
+	}},
+	{"objects", func(r *rig.Rig) {
+		loadEach(r, r.Table("key: id, version: v, flatten: 1"), `{"id":1,"v":5,"o":1}`, `{"id":2,"v":5,"o":{"n":1}}`+"\n"+`{"id":3,"v":5,"o":null}`,
+			`{"id":3,"v":3,"o":{"m":1}}`+"\n"+`{"id":1,"v":3,"o":{"n":2}}`)
+		loadEach(r, named(r.Table("key: id, version: v, flatten: 1"), "nulled"),
+			`{"id":1,"v":5,"o":{"n":1}}`, `{"id":1,"v":6,"o":null}`+"\n"+`{"id":2,"v":6,"o":{"n":1}}`)
+	}},
+	{"scopes", func(r *rig.Rig) {
+		table := r.Table(`mode: snapshot, key: id, snapshot: {scope: region, order: "{day}"}`)
+		for _, set := range [][3]string{{"1", "2", "1"}, {"2", "5", "1"}, {"3", "3", "1"}, {"2", "6", "2"}} {
+			input := partFile(r, "region="+set[0]+"/"+set[1]+".csv", "id,s", set[2]+","+set[1])
+			input.Captures["day"] = set[1]
+			r.Load(table, input)
+		}
+		loadEach(r, named(r.Table("mode: snapshot, key: id, children: {items: p}"), "nested"), `{"id":1,"p":[{"a":1,"b":1}]}`, `{"id":1,"p":[{"a":1}]}`)
+	}},
+	{"unexplained", func(r *rig.Rig) {
+		table := r.Table("key: id, history: true, columns: {file: {from: $file}}")
+		undone := r.File("undone.json", `{"id":2,"s":"a"}`)
+		r.Load(table, r.File("kept.json", `{"id":1,"s":"a"}`), undone)
+		r.Exec("UPDATE $.t SET s = 'b'", "INSERT INTO $.t (id) VALUES (3)")
+		verifyDeep(r, table)
+		report, err := tryRebuild(r, table, false, undone)
+		require.NoError(r.T, err)
+		require.True(r.T, report.Refused)
+	}},
+	{"copies", func(r *rig.Rig) {
+		file := r.File("a.csv", "x", "1")
+		r.Load(r.Table(""), file)
+		r.Exec("CREATE TABLE $.u AS SELECT * FROM $.t", "DROP TABLE $.t")
+		_, err := r.Try(named(r.Table(""), "u"), file)
+		require.ErrorContains(r.T, err, "seems to be a copy")
 	}},
 }
 

@@ -17,3 +17,10 @@ func TestRowNumbersPassThoseInsertedByHand(t *testing.T) {
 		r.Want("SELECT x, n FROM $.t ORDER BY n", "a|1", "hand|2", "b|3", "c|5")
 	})
 }
+
+func TestARowNumberThatPenstockAddsIsIndexedOnce(t *testing.T) {
+	r := rig.Postgres(t)
+	r.Exec("CREATE TABLE $.t (x text)")
+	loadEach(r, r.Table("row_number: n"), `{"x":"a"}`, `{"x":"b"}`)
+	r.Want("SELECT indexname FROM pg_indexes WHERE tablename = 't'", "t_n_idx")
+}

@@ -208,7 +208,7 @@ func (p *Plan) overdue(records string) string {
 func (p *Plan) flagOverdue(records string) []string {
 	deletes := p.overdue(records)
 	return []string{
-		p.noteStored(p.Target(), exists(deletes+" _s", p.matches("_t"))),
+		p.noteStored(deletes+" _s, "+p.Target(), p.matches("_t")), // Redshift takes no window in a correlated subquery
 		p.note("_s", p.everyField("0"), deletes, p.unnoted("_s")),
 		p.flag(deletes, p.yields("_t")),
 	}

@@ -27,6 +27,7 @@ func (p *Plan) Reshape() Reshaping {
 		r.Statements = append(r.Statements, "CREATE SCHEMA IF NOT EXISTS "+catalog.Quote(p.Found.Name.Schema))
 	}
 	r.Changes = r.fit(p.Dialect, p.Found.Relation, p.definition())
+	r.Statements = append(r.Statements, p.indexAddedNumber()...)
 	if p.Remembers() {
 		r.fit(p.Dialect, p.Found.Deleted, p.deletedDefinition())
 	}
@@ -40,6 +41,21 @@ func (p *Plan) Reshape() Reshaping {
 		}
 	}
 	return r
+}
+
+// Indexer is a Dialect that has indexes. The table's name is quoted.
+type Indexer interface {
+	Index(table string, columns ...string) string
+}
+
+// indexAddedNumber indexes a row number that the batch adds to a table, which that has locked anyway.
+func (p *Plan) indexAddedNumber() []string {
+	indexer, hasIndexes := p.Dialect.(Indexer)
+	_, found := catalog.Find(p.Found.Columns, p.Table.RowNumber)
+	if !hasIndexes || p.Table.RowNumber == "" || !p.Found.Exists() || found {
+		return nil
+	}
+	return []string{indexer.Index(p.Target(), p.Table.RowNumber)}
 }
 
 func (r *Reshaping) fit(dialect Dialect, found catalog.Relation, wanted catalog.Definition) (changes []string) {

@@ -52,7 +52,7 @@ func (d Driver) Values(columns []catalog.Column, rows [][]string) string {
 }
 
 // Create makes an index of each lookup, and of the sort key.
-func (Driver) Create(table catalog.Definition) []string {
+func (d Driver) Create(table catalog.Definition) []string {
 	var parts []string
 	for _, column := range table.Columns {
 		parts = append(parts, catalog.Quote(column.Name)+" "+column.SQL)
@@ -72,9 +72,14 @@ func (Driver) Create(table catalog.Definition) []string {
 		indexes = append(slices.Clone(indexes), table.SortKey)
 	}
 	for _, columns := range slices.Concat(indexes, table.Indexes) {
-		statements = append(statements, fmt.Sprintf("CREATE INDEX ON %s (%s)", table.Name, catalog.List("", columns)))
+		statements = append(statements, d.Index(table.Name, columns...))
 	}
 	return statements
+}
+
+// Index leaves the name to PostgreSQL.
+func (Driver) Index(table string, columns ...string) string {
+	return fmt.Sprintf("CREATE INDEX ON %s (%s)", table, catalog.List("", columns))
 }
 
 // Retype changes the column in place.

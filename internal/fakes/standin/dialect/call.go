@@ -190,7 +190,7 @@ func (p *parser) listagg() string {
 func (p *parser) window(f function) string {
 	p.expect("over (")
 	if p.block != nil {
-		p.block.uncoupled = true
+		p.block.uncoupled, p.block.windowed = true, true
 	}
 	partition, order, frame := p.clause("partition by", func() string { return p.list(p.partitionTerm) }), p.orderBy(), ""
 	if f.traits&ranking == 0 && order != "" {

@@ -102,6 +102,7 @@ type block struct {
 	tables    []string
 	uses      []reference
 	uncoupled bool // has a LIMIT or a window, which the planner can't decorrelate
+	windowed  bool // has a window, or a subquery with one
 }
 
 // reference is a column's qualifier that is so many blocks away from its table.
@@ -117,6 +118,9 @@ func (p *parser) enter() { p.block = &block{parent: p.block} }
 func (p *parser) leave() {
 	b := p.block
 	p.block = b.parent
+	if b.windowed && b.parent != nil {
+		b.parent.windowed = true
+	}
 	for _, r := range b.uses {
 		switch {
 		case slices.Contains(b.tables, r.table):
@@ -124,7 +128,7 @@ func (p *parser) leave() {
 				fail(notSupported, "This type of correlated subquery pattern is not supported yet")
 			}
 		case b.parent != nil:
-			b.parent.uses = append(b.parent.uses, reference{r.table, r.depth + 1, r.uncoupled || b.uncoupled})
+			b.parent.uses = append(b.parent.uses, reference{r.table, r.depth + 1, r.uncoupled || b.uncoupled || b.windowed})
 		}
 	}
 }

@@ -234,8 +234,7 @@ WHERE NOT COALESCE(_t."_penstock_deleted", FALSE)
 
 INSERT INTO "penstock"."t2_4e5721e5355b_patches" ("id", "_penstock_order", _penstock_fields)
 SELECT _t."id", _t."_penstock_order", CAST('11' AS varchar(2))
-FROM "test"."t2" _t
-WHERE EXISTS (SELECT 1 FROM (
+FROM (
 SELECT * FROM (
 SELECT _d.*, ROW_NUMBER() OVER (PARTITION BY _d."id" ORDER BY _d."_penstock_order" DESC NULLS LAST) AS _penstock_place
 FROM "penstock"."t2_4e5721e5355b_deleted" _d
@@ -244,7 +243,8 @@ WHERE EXISTS (SELECT 1 FROM penstock_staging _s WHERE _d."id" = _s."id" AND _d."
 WHERE _penstock_place = 1
   AND _s."_penstock_order" IS NOT NULL
   AND EXISTS (SELECT 1 FROM "test"."t2" _t WHERE _t."id" = _s."id" AND _t."id" BETWEEN '3' AND '3' AND NOT COALESCE(_t."_penstock_order" > _s."_penstock_order", FALSE) AND NOT COALESCE(_t."_penstock_order" = _s."_penstock_order", FALSE))
-) _s WHERE _t."id" = _s."id" AND _t."id" BETWEEN '3' AND '3')
+) _s, "test"."t2" _t
+WHERE _t."id" = _s."id" AND _t."id" BETWEEN '3' AND '3'
   AND NOT EXISTS (SELECT 1 FROM "penstock"."t2_4e5721e5355b_patches" _n WHERE _n."id" = _t."id" AND _n."_penstock_order" = _t."_penstock_order");
 
 INSERT INTO "penstock"."t2_4e5721e5355b_patches" ("id", "_penstock_order", _penstock_fields)
