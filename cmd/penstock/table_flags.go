@@ -101,10 +101,10 @@ func parseDeleteWhen(condition string) (field, value string, _ error) {
 	switch {
 	case !ok || field == "":
 		return "", "", operate.Usage("--delete-when takes FIELD=VALUE, such as op=D, not %q", condition)
+	case len(value) > 1 && value[0] == '"' && strings.IndexByte(value[1:], '"') == len(value)-2:
+		return field, value[1 : len(value)-1], nil
 	case !strings.Contains(value, ","):
 		return field, value, nil
-	case value[0] == '"' && strings.IndexByte(value[1:], '"') == len(value)-2:
-		return field, value[1 : len(value)-1], nil
 	}
 	return "", "", operate.Usage(`--delete-when takes one value, and %q has a comma: repeat the flag for each, as in --delete-when op=D --delete-when op=d, `+
 		`or put a value that holds a comma in double quotes, as in 'op="a,b"'`, condition)

@@ -18,4 +18,6 @@ func TestACommaInDeleteWhenIsNeverGuessedAt(t *testing.T) {
 	}
 	w.run(exitOK, append(load, `op="D,x"`)...)
 	require.Equal(t, []string{"1"}, testdb.Rows(t, db, "SELECT id FROM t"))
+	w.run(exitOK, "load", "a.csv", "--db", db, "--table", "u", "--key", "id", "--delete-when", `op="D"`)
+	require.Equal(t, []string{"2"}, testdb.Rows(t, db, "SELECT id FROM u"))
 }
