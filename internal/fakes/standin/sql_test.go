@@ -81,6 +81,7 @@ func TestRefusals(t *testing.T) {
 			"select * from t where (id, v) < (2, 'a')",
 			"select (select u.v from u where u.id = t.id limit 1) from t",
 			"select * from t where exists (select 1 from u where exists (select 1 from u w where w.id = t.id))",
+			"select * from t where exists (select 1 from (select id, rank() over (order by id) from u) w where w.id = t.id)",
 			"merge into t using (select * from t) s on t.id = s.id remove duplicates",
 			"create table x (like t) distkey (id)",
 			"create table x (a super sortkey)",

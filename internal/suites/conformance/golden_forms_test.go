@@ -62,6 +62,8 @@ func withoutRandomParts(sql string) string {
 		{`/check-\w+`, "/check-ID"},
 		{`/\w{12}/part`, "/ATTEMPT/part"},
 		{`(table_id = |_moving_)\d+`, "${1}OID"},
+		{`(c.oid AS bigint\) IN) \(.*?\)`, "$1 ('OID')"},
+		{`(\|'\) \+ \d+), \d+\) = '[^']*'`, "$1, LENGTH) = 'FILE'"},
 		{`(pg_terminate_backend)\(\d+\)`, "$1(PID)"},
 		{`(_verify|_rebuild)_\w+?(_state|_ledger|_history|_deleted|_patches)?\b`, "${1}_ID$2"},
 		{`/\* penstock \w+ \*/`, "/* penstock LABEL */"},

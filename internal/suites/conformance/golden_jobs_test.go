@@ -168,11 +168,12 @@ var goldenJobs = []struct {
 	}},
 	{"unexplained", func(r *rig.Rig) {
 		table := r.Table("key: id, history: true, columns: {file: {from: $file}}")
-		undone := r.File("undone.json", `{"id":2,"s":"a"}`)
-		r.Load(table, r.File("kept.json", `{"id":1,"s":"a"}`), undone)
+		undone, gone := r.File("undone.json", `{"id":2,"s":"a"}`), r.File("gone.json", `{"id":4,"s":"a"}`)
+		r.Load(table, r.File("kept.json", `{"id":1,"s":"a"}`), undone, gone)
+		require.NoError(r.T, os.Remove(gone.URL))
 		r.Exec("UPDATE $.t SET s = 'b'", "INSERT INTO $.t (id) VALUES (3)")
 		verifyDeep(r, table)
-		report, err := tryRebuild(r, table, false, undone)
+		report, err := tryRebuild(r, table, false, undone, gone)
 		require.NoError(r.T, err)
 		require.True(r.T, report.Refused)
 	}},
