@@ -134,15 +134,15 @@ func (a *attempt) prepare(ctx context.Context, sum *summary) error {
 	defer packer.Close()
 	var places placeWriter
 	for _, file := range sum.rejects {
-		err := file.each(func(r journal.Reject) error {
+		err := file.each(func(r *journal.Reject) error {
 			r.Batch = a.batch.ID
 			if r.MissingParent {
 				a.batch.Orphans++
 			}
 			if file.held != nil {
-				places.add(*file.held, placeOf(r))
+				places.add(*file.held, placeOf(*r))
 			}
-			return cmp.Or(ctx.Err(), packer.Add(r))
+			return cmp.Or(ctx.Err(), packer.Add(*r))
 		})
 		if err != nil {
 			return err

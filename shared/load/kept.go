@@ -25,7 +25,7 @@ func (k *keptRejects) add(reject journal.Reject) error {
 		k.runs = append(k.runs, stage.Pile{})
 	}
 	k.last = reject.Origin.Ordinal
-	return k.runs[len(k.runs)-1].Add(k.disk, reject)
+	return k.runs[len(k.runs)-1].Add(k.disk, &reject)
 }
 
 func (k *keptRejects) flush() error {

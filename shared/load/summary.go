@@ -54,19 +54,19 @@ func (s *summary) addRecords(c *content, result *stage.Result, disk *scratch.Spa
 // eachReject lends each reject to visit, as stage.PileReader does.
 func (s *summary) eachReject(visit func(journal.Reject) error) error {
 	for _, file := range s.rejects {
-		if err := file.each(visit); err != nil {
+		if err := file.each(func(r *journal.Reject) error { return visit(*r) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (file *fileRejects) each(visit func(journal.Reject) error) error {
+func (file *fileRejects) each(visit func(*journal.Reject) error) error {
 	if file.whole != nil {
-		return visit(*file.whole)
+		return visit(new(*file.whole))
 	}
 	for _, pile := range file.piles {
-		err := pile.Each(file.disk, func(r journal.Reject) error {
+		err := pile.Each(file.disk, func(r *journal.Reject) error {
 			r.Origin.Digest, r.Origin.Size, r.Origin.Slice = file.digest, file.size, file.slice
 			return visit(r)
 		})

@@ -58,8 +58,11 @@ func isFlattenedEvent(r *record.Record) bool {
 
 // base64Hint adds to the reason why a column of decimals rejects a value, if that may be one of them.
 func base64Hint(r *record.Record, c *column, v record.Value) string {
+	if c.Type.Kind != coltype.Decimal || c.options.Parse != "" {
+		return ""
+	}
 	var tally Base64Tally
-	if tally.observe(r, v); tally.Values == 0 || c.Type.Kind != coltype.Decimal || c.options.Parse != "" {
+	if tally.observe(r, v); tally.Values == 0 {
 		return ""
 	}
 	return ": if it is one of Debezium's decimals, give the column `parse: base64` and the source's scale"

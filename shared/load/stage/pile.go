@@ -18,6 +18,7 @@ const (
 	isCommon = 1 << iota
 	hasMissingParent
 	hasDecimalComma
+	hasWording
 )
 
 // Pile holds one file's rejects until the batch stores them. All but the last few are on disk.
@@ -26,10 +27,12 @@ type Pile struct {
 	Chunks []scratch.Extent
 	Tail   []byte
 	Count  int64
+	// last is the wording of the last reject in Tail.
+	last *wording
 }
 
 // Add copies a reject onto the pile.
-func (p *Pile) Add(disk *scratch.Space, reject journal.Reject) error {
+func (p *Pile) Add(disk *scratch.Space, reject *journal.Reject) error {
 	if len(p.Tail) == 0 {
 		common, err := json.Marshal(reject.Common())
 		if err != nil {
@@ -37,7 +40,7 @@ func (p *Pile) Add(disk *scratch.Space, reject journal.Reject) error {
 		}
 		p.Tail = appendBytes(append(p.Tail, isCommon), common)
 	}
-	p.Count, p.Tail = p.Count+1, appendReject(p.Tail, &reject)
+	p.Count, p.Tail = p.Count+1, p.appendReject(p.Tail, reject)
 	if len(p.Tail) < pileChunk {
 		return nil
 	}
@@ -50,7 +53,7 @@ func (p *Pile) Add(disk *scratch.Space, reject journal.Reject) error {
 // Flush moves all of the pile to disk.
 func (p *Pile) Flush(disk *scratch.Space) error {
 	tail := p.Tail
-	p.Tail = nil
+	p.Tail, p.last = nil, nil
 	if len(tail) == 0 {
 		return nil
 	}
@@ -63,7 +66,7 @@ func (p *Pile) Flush(disk *scratch.Space) error {
 	return err
 }
 
-func appendReject(entry []byte, r *journal.Reject) []byte {
+func (p *Pile) appendReject(entry []byte, r *journal.Reject) []byte {
 	var flags byte
 	if r.MissingParent {
 		flags |= hasMissingParent
@@ -71,17 +74,58 @@ func appendReject(entry []byte, r *journal.Reject) []byte {
 	if r.Origin.DecimalComma {
 		flags |= hasDecimalComma
 	}
-	entry = append(entry, flags)
-	for _, n := range [...]int64{r.Line, r.Origin.Ordinal, r.Origin.Start, int64(r.Origin.Part), int64(len(r.Origin.Fields))} {
+	if p.last.fits(r) {
+		entry = append(entry, flags)
+	} else {
+		p.last = wordingOf(r)
+		entry = p.last.appendTo(append(entry, flags|hasWording))
+	}
+	for _, n := range [...]int64{r.Line, r.Origin.Ordinal, r.Origin.Start, int64(r.Origin.Part)} {
 		entry = binary.AppendUvarint(entry, uint64(n))
 	}
-	for _, text := range [...]string{r.Column, r.Reason, r.Value, r.Text, r.Origin.Folders} {
-		entry = appendText(entry, text)
+	entry = appendBytes(appendText(appendText(entry, r.Value), r.Origin.Folders), r.Origin.Bytes)
+	return appendFields(appendText(entry, r.Text), r.Origin.Fields, r.Text)
+}
+
+// appendFields gives each field's kind, and then one more than its gap in the text and its size, or else zero and its bytes.
+func appendFields(entry []byte, fields []record.Field, text string) []byte {
+	for i := range fields {
+		field := &fields[i]
+		entry = append(entry, byte(field.Kind))
+		if len(field.Text) == 0 {
+			entry = appendBytes(append(entry, 0), field.Text)
+		} else if gap := journal.Gap(text, field.Text); gap < 0 {
+			entry, text = appendBytes(append(entry, 0), field.Text), "" // so that a wide record isn't searched for each field
+		} else {
+			entry = binary.AppendUvarint(binary.AppendUvarint(entry, uint64(gap)+1), uint64(len(field.Text)))
+			text = text[gap+len(field.Text):]
+		}
 	}
-	entry = appendBytes(entry, r.Origin.Bytes)
-	for i := range r.Origin.Fields {
-		field := &r.Origin.Fields[i]
-		entry = appendBytes(appendText(append(entry, byte(field.Kind)), field.Name), field.Text)
+	return entry
+}
+
+// wording is what a reject mostly shares with the one before it.
+type wording struct {
+	column, reason string
+	names          []string
+}
+
+func wordingOf(r *journal.Reject) *wording {
+	w := &wording{column: r.Column, reason: r.Reason, names: make([]string, len(r.Origin.Fields))}
+	for i := range w.names {
+		w.names[i] = r.Origin.Fields[i].Name
+	}
+	return w
+}
+
+func (w *wording) fits(r *journal.Reject) bool {
+	return w != nil && w.column == r.Column && w.reason == r.Reason && journal.HasNames(r.Origin.Fields, w.names)
+}
+
+func (w *wording) appendTo(entry []byte) []byte {
+	entry = binary.AppendUvarint(appendText(appendText(entry, w.column), w.reason), uint64(len(w.names)))
+	for _, name := range w.names {
+		entry = appendText(entry, name)
 	}
 	return entry
 }
@@ -98,11 +142,11 @@ func appendBytes(entry, data []byte) []byte {
 	return append(binary.AppendUvarint(entry, uint64(len(data))+1), data...)
 }
 
-// Each lends the rejects to visit, as a PileReader does.
-func (p *Pile) Each(disk *scratch.Space, visit func(journal.Reject) error) error {
+// Each lends the rejects to visit, as a PileReader does. A change that it makes to one may stay for the next.
+func (p *Pile) Each(disk *scratch.Space, visit func(*journal.Reject) error) error {
 	r := p.Read(disk)
 	for r.Next() {
-		if err := visit(r.Reject); err != nil {
+		if err := visit(&r.Reject); err != nil {
 			return err
 		}
 	}
@@ -159,17 +203,31 @@ func (r *PileReader) nextChunk() bool {
 func (r *PileReader) readReject(flags byte) {
 	reject, origin := &r.Reject, &r.Reject.Origin
 	reject.MissingParent, origin.DecimalComma = flags&hasMissingParent != 0, flags&hasDecimalComma != 0
-	reject.Line, origin.Ordinal, origin.Start, origin.Part = r.number(), r.number(), r.number(), int(r.number())
-	fields := r.number()
-	reject.Column, reject.Reason, reject.Value, reject.Text = r.text(), r.text(), r.text(), r.text()
-	origin.Folders = r.text()
-	origin.Bytes, origin.Fields, r.fields = r.bytes(), nil, r.fields[:0]
-	for range fields {
-		kind, name := record.Kind(r.byte()), r.text()
-		r.fields = append(r.fields, record.Field{Name: name, Value: record.Value{Kind: kind, Text: r.bytes()}})
+	if flags&hasWording != 0 {
+		reject.Column, reject.Reason, r.fields = r.text(), r.text(), r.fields[:0]
+		for range r.number() {
+			r.fields = append(r.fields, record.Field{Name: r.text()})
+		}
 	}
-	if fields > 0 {
+	reject.Line, origin.Ordinal, origin.Start, origin.Part = r.number(), r.number(), r.number(), int(r.number())
+	reject.Value, origin.Folders, origin.Bytes, reject.Text = r.text(), r.text(), r.bytes(), r.text()
+	r.readFields(r.chunk[r.at-len(reject.Text) : r.at])
+	origin.Fields = nil
+	if len(r.fields) > 0 {
 		origin.Fields = r.fields
+	}
+}
+
+func (r *PileReader) readFields(text []byte) {
+	for i := range r.fields {
+		field := &r.fields[i]
+		field.Kind = record.Kind(r.byte())
+		if start := r.number() - 1; start < 0 {
+			field.Text = r.bytes()
+		} else {
+			end := start + r.number()
+			field.Text, text = text[start:end:end], text[end:]
+		}
 	}
 }
 
@@ -179,6 +237,9 @@ func (r *PileReader) byte() byte {
 }
 
 func (r *PileReader) number() int64 {
+	if r.chunk[r.at] < 0x80 {
+		return int64(r.byte())
+	}
 	n, size := binary.Uvarint(r.chunk[r.at:])
 	r.at += size
 	return int64(n)

@@ -1,10 +1,10 @@
 package stage_test
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"math/rand/v2"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,6 +12,7 @@ import (
 
 	"github.com/penstock/penstock/shared/load/stage"
 	"github.com/penstock/penstock/shared/state/journal"
+	"github.com/penstock/penstock/shared/state/store"
 	"github.com/penstock/penstock/shared/sys/scratch"
 )
 
@@ -72,29 +73,37 @@ func TestRejectsAreStoredAsTheirTagsSay(t *testing.T) {
 	)
 	defer disk.Close()
 	defer packer.Close()
+	pack := func(r *journal.Reject) error { return packer.Add(*r) }
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		before := reject.Common()
 		vary(t, r, reflect.ValueOf(&reject).Elem(), 20)
+		if r.IntN(4) == 0 { // so that the fields can be cut out of it
+			reject.Text = ""
+			for _, field := range reject.Origin.Fields {
+				reject.Text += strings.Repeat(",", r.IntN(3)*r.IntN(100)+r.IntN(2)) + string(field.Text)
+			}
+		}
 		if !reflect.DeepEqual(before, reject.Common()) {
-			require.NoError(t, pile.Each(&disk, packer.Add))
+			require.NoError(t, pile.Each(&disk, pack))
 			pile = stage.Pile{}
 		}
 		for range 1 + 1000*(r.IntN(1000)/999) { // some piles have several chunks
 			want = append(want, throughJSON(t, reject))
-			require.NoError(t, pile.Add(&disk, reject))
+			require.NoError(t, pile.Add(&disk, &reject))
 		}
 	}
-	require.NoError(t, pile.Each(&disk, packer.Add))
+	require.NoError(t, pile.Each(&disk, pack))
 	packed, err := packer.Finish()
 	require.NoError(t, err)
-	unpacked, err := gzip.NewReader(packed)
-	require.NoError(t, err)
-	lines := json.NewDecoder(unpacked)
-	for _, reject := range want {
-		var got journal.Reject
-		require.NoError(t, lines.Decode(&got))
-		require.Equal(t, reject, got)
+	j, batch := journal.New(store.NewFolder(t.TempDir())), journal.NewBatch("t")
+	batch.Counts.Rejected = int64(len(want))
+	require.NoError(t, j.Prepare(t.Context(), batch, packed))
+	require.NoError(t, j.Confirm(t.Context(), batch))
+	for got, err := range j.Rejects(t.Context(), batch.Table, batch.ID) {
+		require.NoError(t, err)
+		require.Equal(t, want[0], got)
+		want = want[1:]
 	}
-	require.False(t, lines.More())
+	require.Empty(t, want)
 }

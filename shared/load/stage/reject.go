@@ -59,7 +59,7 @@ func (r *reader) reject(result *Result, pile *Pile, it *item, fault *record.Faul
 		result.FirstReject = strings.Join(slices.DeleteFunc([]string{fmt.Sprint("line ", reject.Line), reject.Column, reject.Reason},
 			func(s string) bool { return s == "" }), ": ")
 	}
-	return pile.Add(r.disk, reject)
+	return pile.Add(r.disk, &reject)
 }
 
 // RejectRefused makes rejects of the records that the warehouse refused. Rows keep no text, so it

@@ -44,7 +44,10 @@ func (s *shift) fit(present []*slot) {
 }
 
 func (s *shift) misfit(l *layout, fault *record.Fault) {
-	if c := l.names.exact[fault.Column]; s.columns != nil && c != nil && fault.Value != "" {
+	if s.columns == nil || fault.Value == "" {
+		return
+	}
+	if c := l.names.exact[fault.Column]; c != nil {
 		s.columns[c.index].misfits++
 	}
 }

@@ -87,7 +87,7 @@ func rowsOf(t *testing.T, job *merge.Job, all bool) (rows []string) {
 }
 
 func rejectsOf(t *testing.T, pile stage.Pile, disk *scratch.Space) (rejects []string) {
-	require.NoError(t, pile.Each(disk, func(r journal.Reject) error {
+	require.NoError(t, pile.Each(disk, func(r *journal.Reject) error {
 		rejects = append(rejects, fmt.Sprintf("%d:%s:%s", r.Line, r.Column, r.Value))
 		return nil
 	}))

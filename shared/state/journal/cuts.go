@@ -56,10 +56,10 @@ func (c *cutter) cut(r *Reject) bool {
 	if len(fields) == 0 || !utf8.ValidString(rest) { // which JSON would change
 		return false
 	}
-	c.places = c.places[:0]
+	places := c.places[:0]
 	for i := range fields {
 		text := fields[i].Text
-		gap, size := strings.Index(rest, string(text)), len(text)
+		gap, size := Gap(rest, text), len(text)
 		if gap < 0 {
 			return false
 		}
@@ -67,11 +67,10 @@ func (c *cutter) cut(r *Reject) bool {
 		if text == nil {
 			size = noText
 		}
-		for _, n := range [...]int{int(fields[i].Kind), gap, size} {
-			c.places = append(appendSmall(c.places, n), ',')
-		}
+		places = appendCut(appendCut(appendCut(places, int(fields[i].Kind)), gap), size)
 	}
-	if !slices.EqualFunc(c.names, fields, func(name string, f record.Field) bool { return name == f.Name }) {
+	c.places = places
+	if !HasNames(fields, c.names) {
 		c.names, c.spelt = c.names[:0], c.spelt[:0]
 		for _, field := range fields {
 			c.names, c.spelt = append(c.names, field.Name), append(appendString(c.spelt, field.Name), ',')
@@ -80,11 +79,34 @@ func (c *cutter) cut(r *Reject) bool {
 	return true
 }
 
-func appendSmall(line []byte, n int) []byte {
-	if 0 <= n && n < 10 {
-		return append(line, '0'+byte(n))
+// Gap says how far into a record's text a field's is, or gives -1.
+func Gap(text string, field []byte) int {
+	for gap := range min(2, len(text)-len(field)+1) { // where a cell is, as a rule
+		if text[gap:gap+len(field)] == string(field) {
+			return gap
+		}
 	}
-	return strconv.AppendInt(line, int64(n), 10)
+	return strings.Index(text, string(field))
+}
+
+// HasNames says whether the fields have just these names.
+func HasNames(fields []record.Field, names []string) bool {
+	if len(fields) != len(names) {
+		return false
+	}
+	for i, name := range names {
+		if fields[i].Name != name {
+			return false
+		}
+	}
+	return true
+}
+
+func appendCut(line []byte, n int) []byte {
+	if uint(n) < 10 {
+		return append(line, '0'+byte(n), ',')
+	}
+	return append(strconv.AppendInt(line, int64(n), 10), ',')
 }
 
 // appendTo adds what cut has found to a line.

@@ -19,7 +19,9 @@ type lineEncoder struct {
 	common Reject
 	head   []byte
 	cutter cutter
-	line   []byte
+	// why is the JSON of the last reject's column and reason.
+	column, reason string
+	why, line      []byte
 }
 
 // encode gives a line that is good until the next call.
@@ -48,8 +50,12 @@ func (e *lineEncoder) encode(r *Reject) ([]byte, error) {
 		line = append(appendFields(line, r.Origin.Fields), '}')
 	}
 	line = appendNumber(line, `"line":`, r.Line)
-	line = appendText(line, `"column":`, r.Column)
-	line = appendText(line, `"reason":`, r.Reason)
+	if start := len(line); r.Column == e.column && r.Reason == e.reason {
+		line = append(line, e.why...)
+	} else {
+		line = appendText(appendText(line, `"column":`, r.Column), `"reason":`, r.Reason)
+		e.column, e.reason, e.why = r.Column, r.Reason, append(e.why[:0], line[start:]...)
+	}
 	line = appendFlag(line, `"missing_parent":`, r.MissingParent)
 	line = appendText(line, `"value":`, r.Value)
 	line = appendText(line, `"text":`, r.Text)
@@ -62,7 +68,8 @@ func sameCommon(a, b *Reject) bool {
 	x, y := &a.Origin, &b.Origin
 	return a.Batch == b.Batch && a.File == b.File && a.WholeFile == b.WholeFile && a.Unconfirmed == b.Unconfirmed &&
 		x.Digest == y.Digest && x.Size == y.Size && x.Arrival.Equal(y.Arrival) && x.Rank.Equal(y.Rank) &&
-		x.Revision == y.Revision && x.Unlisted == y.Unlisted && x.Slice == y.Slice && maps.Equal(x.Captures, y.Captures)
+		x.Revision == y.Revision && x.Unlisted == y.Unlisted && x.Slice == y.Slice &&
+		(len(x.Captures)+len(y.Captures) == 0 || maps.Equal(x.Captures, y.Captures))
 }
 
 func appendFields(line []byte, fields []record.Field) []byte {

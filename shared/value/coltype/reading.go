@@ -78,6 +78,9 @@ func (r *Reading) see(clue, question Evidence) (allowed bool) {
 
 // Witness takes in the evidence of a value that is not to be loaded.
 func (r *Reading) Witness(v record.Value) {
+	if _, ok := plainInteger(v.Text); ok { // which has none
+		return
+	}
 	var g Guess
 	g.Observe(v, r)
 }

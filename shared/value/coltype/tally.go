@@ -38,7 +38,7 @@ func (g *Guess) observeNumber(v record.Value, r *Reading) (Shape, bool) {
 	if i, ok := plainInteger(v.Text); ok {
 		return g.observeInteger(v, i), true
 	}
-	if len(v.Text) == 0 || isLetter(v.Text[0]) {
+	if len(v.Text) == 0 || isLetter(v.Text[0]) || beginsAsDate(v.Text) {
 		return textShape, false
 	}
 	var buf digitBuffer
@@ -62,6 +62,11 @@ func (g *Guess) observeNumber(v record.Value, r *Reading) (Shape, bool) {
 		return textShape, true
 	}
 	return n.shape(v, clue), true
+}
+
+// beginsAsDate spares the commonest text that begins with a digit two scans as a number.
+func beginsAsDate(text []byte) bool {
+	return len(text) > 5 && isDigit(text[3]) && text[4] == '-' && isDigit(text[5])
 }
 
 func (g *Guess) observeInteger(v record.Value, i int64) Shape {
