@@ -110,6 +110,9 @@ func (a *app) printRefusal(o *operate.Operator, report rebuild.Report) {
 		a.printRows(t.Rows, "In "+t.Table+", but in no loaded file")
 		a.printRows(t.Values, "In "+t.Table+" with values that no loaded file explains")
 	}
+	if report.RetriedInserts {
+		a.say("  Those may have been inserted before an older reject of their key was retried. --force gives each key its first record.")
+	}
 	if untraced := report.Untraced; untraced != nil {
 		for _, url := range untraced.URLs {
 			a.say("  %s is gone or overwritten.", o.ShortName(url))

@@ -123,7 +123,7 @@ func (a *attempt) stage(ctx context.Context, inspect Inspect, inputs []pending.I
 		if a.chosen, err = a.choose(ctx, inputs); err != nil {
 			return 0, err
 		}
-		if t := a.table; t.Mode == config.Append || t.Mode == "" && len(t.Key)+len(t.Version) == 0 {
+		if mayAppend(a.table) {
 			if err := a.loader.Warehouse.CheckNotCopied(ctx, a.view, a.chosen.urls); err != nil {
 				return 0, err
 			}

@@ -77,7 +77,6 @@ func (f *file) allKnown() bool {
 // compare finds out whether a file that the ledger may have is the same, has grown, or is new.
 func (f *file) compare(ctx context.Context) error {
 	if out, err := f.staysOut(ctx); err != nil || out {
-		f.repeat = out
 		return err
 	}
 	if f.again != "" && (!f.upserts() || f.past.has(func(e warehouse.Entry) bool { return e.Request == f.again })) {

@@ -97,15 +97,17 @@ func extended(lists [][]string, values []string) (longer [][]string) {
 	return longer
 }
 
-// beside is for Erasure.Beside. Only an address or a UUID is taken for a person's wherever it stands.
+// beside is for Erasure.Beside. An address or a UUID is taken for a person's wherever it stands, and another id only as the key.
 func (p *purge) beside(where []Equality) (names []string) {
-	if len(where) > 1 || !erasure.IgnoresCase(where[0].Value) {
+	if len(where) > 1 {
 		return nil
 	}
 	for _, f := range p.families {
+		key := slices.Concat(f.found.PrimaryKey, catalog.Names(f.key()))
 		for _, column := range f.found.Columns {
 			form := erasure.ColumnOf(column.Name, column.Type).Form
-			if (form == erasure.Text || form == erasure.UUID) && !strings.HasPrefix(column.Name, catalog.OwnPrefix) {
+			mayMention := erasure.IgnoresCase(where[0].Value) && (form == erasure.Text || form == erasure.UUID)
+			if (mayMention || slices.Contains(key, column.Name)) && !strings.HasPrefix(column.Name, catalog.OwnPrefix) {
 				names = append(names, coltype.Fold(column.Name))
 			}
 		}

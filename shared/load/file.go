@@ -61,6 +61,10 @@ type file struct {
 	unreadable error
 	// base is the earlier load that the file begins with, if any.
 	base *warehouse.Entry
+	// earlierRejects are the loads of a replayed file whose rejects no retry has loaded.
+	earlierRejects []lostFile
+	// undone is the entry of a file that a rebuild left out, and that has grown since.
+	undone *warehouse.Entry
 	// reloaded says that other bytes were loaded under this name.
 	reloaded bool
 	// abandons says that the file no longer has the bytes of its earlier slices.
@@ -222,6 +226,7 @@ func (f *file) summarize(s *summary, result *stage.Result, staged *staged) {
 		f.summarizeSlice(s)
 	}
 	f.resolveSetAside(s)
+	f.resolveReplayed(s)
 	if f.regrown != nil {
 		read := f.baseAsRead()
 		s.resolved = append(s.resolved, journal.Resolution{Batch: read.Batch, File: read.URL, From: *f.regrown})
@@ -274,6 +279,9 @@ func (f *file) summarizeUnread(s *summary) {
 }
 
 func (f *file) entry(status warehouse.Status) warehouse.Entry {
+	if f.undone != nil { // the same beginning still stays out
+		return warehouse.Entry{URL: f.url, Status: status, Request: warehouse.Undone, Size: f.undone.Size, Stamp: f.seen.Stamp, Digest: f.undone.Digest}
+	}
 	return warehouse.Entry{URL: f.url, Status: status, Request: f.again, Size: f.seen.Size, Stamp: f.seen.Stamp, Digest: f.digest}
 }
 
@@ -297,5 +305,18 @@ func (f *file) summarizeSetAside(s *summary, status warehouse.Status, reason str
 func (f *file) resolveSetAside(s *summary) {
 	if latest := f.past.latest(); latest.SetAside() {
 		s.resolved = append(s.resolved, journal.Resolution{Batch: latest.Batch, File: latest.URL, WholeFile: true})
+	}
+}
+
+// resolveReplayed closes the earlier rejects of bytes that a replay has applied again. It has its own for those that still fail.
+func (f *file) resolveReplayed(s *summary) {
+	if f.to != nil { // there are slices to come
+		return
+	}
+	hasAllEarlier := !f.reloaded && len(f.past.unfinished()) == 0
+	for _, e := range f.earlierRejects {
+		if e.Request != f.again && (hasAllEarlier || e.Digest == f.digest) {
+			s.resolved = append(s.resolved, journal.Resolution{Batch: e.holder.Batch, File: e.URL})
+		}
 	}
 }

@@ -99,6 +99,9 @@ func (a *attempt) choose(ctx context.Context, inputs []pending.Input) (_ *select
 	if err := a.followMoves(ctx, s.retries); err != nil {
 		return nil, err
 	}
+	if err := a.findEarlierRejects(ctx, s.files); err != nil {
+		return nil, err
+	}
 	return s, a.markOvertaken(ctx, s.files)
 }
 

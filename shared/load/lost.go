@@ -138,6 +138,30 @@ func (l *Loader) lostSets(ctx context.Context, view *warehouse.View) (map[string
 	return sets, err
 }
 
+// findEarlierRejects tells each file that a replay applies again which batches hold its rejects.
+func (a *attempt) findEarlierRejects(ctx context.Context, files []*file) error {
+	replayed := map[string]*file{}
+	for _, f := range files {
+		for _, e := range f.past {
+			if f.again != "" && e.Rejected > 0 {
+				replayed[e.URL] = f
+			}
+		}
+	}
+	if len(replayed) == 0 {
+		return nil
+	}
+	sets, err := a.loader.lostSets(ctx, a.view)
+	for _, set := range sets {
+		for _, lost := range set.files {
+			if f := replayed[lost.URL]; f != nil && !lost.SetAside() {
+				f.earlierRejects = append(f.earlierRejects, lost)
+			}
+		}
+	}
+	return err
+}
+
 // lastRetry follows an entry's rejects from one retry to the next, and says whether any are left.
 func lastRetry(entries warehouse.Entries, entry warehouse.Entry) (_ warehouse.Entry, open bool) {
 	for entry.Rejected > 0 {

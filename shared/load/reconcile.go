@@ -44,6 +44,11 @@ func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 	if err != nil {
 		return nil, err
 	}
+	if mayAppend(r.table) {
+		if err := w.CheckNotBeingCopied(ctx, view); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.renewErasures(ctx, view); err != nil {
 		return nil, err
 	}
@@ -93,6 +98,11 @@ func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 		return nil, err
 	}
 	return r.shareErasures(ctx, view, summary)
+}
+
+// mayAppend says whether a file that is loaded twice may give its rows twice.
+func mayAppend(t config.Table) bool {
+	return t.Mode == config.Append || t.Mode == "" && len(t.Key)+len(t.Version) == 0
 }
 
 // harmlessAlert tells of something that leaves the table right.

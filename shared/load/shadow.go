@@ -120,13 +120,26 @@ func (l *Loader) SettlePrepared(ctx context.Context, table config.Table, locked 
 	return err
 }
 
-// staysOut says whether the file still has the bytes that a rebuild was told to do without.
+// staysOut says whether the file still begins with the bytes that a rebuild was told to do without.
+// If it has grown, it is set aside, so that its new records don't go unnoticed.
 func (f *file) staysOut(ctx context.Context) (bool, error) {
 	latest := f.past.latest()
 	if latest.Request != warehouse.Undone {
 		return false, nil
 	}
-	probe := content{files: f.files, meter: f.meter, url: f.url}
-	err := probe.digestAll(ctx)
-	return probe.digest == latest.Digest || cannotOpen(err) && f.announced.Stamp == latest.Stamp, ignoreCannotOpen(err)
+	body, now, err := f.files.Open(ctx, f.url)
+	if err != nil {
+		f.repeat = cannotOpen(err) && f.announced.Stamp == latest.Stamp
+		return f.repeat, ignoreCannotOpen(err)
+	}
+	defer body.Close()
+	prefixes, err := digestPrefixes(body, []int64{latest.Size})
+	if err != nil || latest.Size == 0 || latest.Digest == "" || prefixes[latest.Size] != latest.Digest {
+		return false, err
+	}
+	if f.repeat = now.Size == latest.Size; !f.repeat {
+		f.announced, f.undone = now, &latest
+		f.skip = "it begins with what `rebuild --without` undid, so it stays out: deliver its later records under another name"
+	}
+	return true, nil
 }

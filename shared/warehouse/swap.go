@@ -65,9 +65,6 @@ func (w *Warehouse) BeginSwap(ctx context.Context, live, shadow Copy) (_ *Swap, 
 // Loses says whether the swap would remove or change any of a pair's rows.
 func (s *Swap) Loses(p *Pair) bool { return s.surveys[p].extra+s.surveys[p].differing > 0 }
 
-// Gains says whether the swap would add a row to a pair's table.
-func (s *Swap) Gains(p *Pair) bool { return s.surveys[p].missing > 0 }
-
 // Write changes the tables and their rows. Children lose theirs before their parents do, and gain theirs after.
 func (s *Swap) Write(ctx context.Context) (swapped []Swapped, err error) {
 	if err := s.raiseWatermark(ctx); err != nil {

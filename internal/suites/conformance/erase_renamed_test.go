@@ -76,3 +76,30 @@ func TestErasingRefusesAChildThatLacksTheRenamedKey(t *testing.T) {
 		r.Want("SELECT n FROM $.t_items")
 	})
 }
+
+func TestANumericIDStaysErasedInARecreatedTable(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table, a := r.Table("key: id"), r.File("a.csv", "id,n", "7,1", "8,7")
+		r.Load(table, a)
+		erase(r, table, "id=7")
+		r.Exec("DROP TABLE $.t")
+		r.Load(table, a)
+		r.Want("SELECT id FROM $.t", "8")
+
+		r.Exec("DROP TABLE $.t", "CREATE TABLE $.t (ref varchar(9) PRIMARY KEY, qty bigint)")
+		table = r.Table("")
+		r.Load(table, r.File("b.csv", "ref,qty", "7,1", "8,7", "9,1"))
+		r.Want("SELECT ref FROM $.t ORDER BY 1", "8", "9")
+		require.Contains(t, r.Rejects(table)[0].Reason, "erase them by its new name")
+	})
+}
+
+func TestAnErasedIDIsNotLookedForInTheKeyThatTheTableHad(t *testing.T) {
+	rig.Each(t, func(_ *testing.T, r *rig.Rig) {
+		table := r.Table("key: id")
+		r.Load(table, r.File("a.csv", "id,customer", "1,7"))
+		erase(r, table, "customer=7")
+		r.Load(table, r.File("b.csv", "id,qty", "7,7"))
+		r.Want("SELECT id FROM $.t", "7")
+	})
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/operate/rebuild"
+	"github.com/penstock/penstock/shared/operate/verify"
 	"github.com/penstock/penstock/shared/state/pending"
 )
 
@@ -73,7 +74,11 @@ func TestAFileThatIsGoneIsUndoneIfItsRowsCanBeTold(t *testing.T) {
 				require.Equal(t, traced, refusal.Unexplained[0].Rows.Count == 1)
 				r.Exec("DELETE FROM $.t WHERE id = 9")
 
-				mustRebuild(r, table, false, bad)
+				if !traced { // as many rows as the file gave may still be someone else's
+					r.Exec("UPDATE $.t SET s = 'mine' WHERE id = 3")
+					require.NotNil(t, refusedRebuild(r, table, bad).Untraced)
+				}
+				mustRebuild(r, table, !traced, bad)
 				r.Want(idAndS, "1|a", "2|a", "4|c")
 			})
 		})
@@ -217,5 +222,92 @@ func TestUndoingASecondDeliveryKeepsTheIdsOfTheFirst(t *testing.T) {
 		r.Load(table, twice)
 		mustRebuild(r, table, false, twice)
 		r.Want("SELECT n, s FROM $.t ORDER BY n", before...)
+	})
+}
+
+func TestAnUndoneFileStaysOutThoughItGrows(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table, bad := r.Table(""), r.File("b.csv", "id,s", "2,junk")
+		r.Load(table, r.File("a.csv", "id,s", "1,a"), bad)
+		mustRebuild(r, table, false, bad)
+		r.Load(table, r.File("b.csv", "id,s", "2,junk", "3,b"))
+		mustRebuild(r, table, false)
+		r.Load(table, r.File("b.csv", "id,s", "2,junk", "3,b", "4,b"))
+		retryOpen(r, table)
+		r.Want(idAndS, "1|a")
+		rejects := r.Rejects(table)
+		require.Len(t, rejects, 1)
+		require.Contains(t, rejects[0].Reason, "stays out")
+
+		r.Load(table, r.File("b.csv", "id,s", "2,mended", "3,b", "4,b"))
+		r.Want(idAndS, "1|a", "2|mended", "3|b", "4|b")
+		require.Empty(t, r.Rejects(table))
+	})
+}
+
+func TestAReplayLeavesEachRejectOpenOnce(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table, file := r.Table("key: id, columns: {n: bigint}"), r.File("a.csv", "id,n", "1,1", "2,two")
+		r.Load(table, file, r.File("b.csv", "id,n", "3,3", "4,four"))
+		for range 2 {
+			applyAgain(r, table, file)
+			require.Len(t, r.Rejects(table), 2)
+			retryOpen(r, table)
+		}
+		applyAgain(r, table, file)
+		require.False(t, verifyDeep(r, table).Differs())
+		require.EqualValues(t, 2, mustRebuild(r, table, false).Rejected)
+	})
+}
+
+func retryOpen(r *rig.Rig, table config.Table) {
+	sets, err := r.Journal.OpenRejects(r.T.Context(), table.Name.String())
+	require.NoError(r.T, err)
+	for _, set := range sets {
+		r.Load(table, pending.Input{Rejects: set.Batch})
+	}
+}
+
+func TestAnInsertThatOvertookARetriedRejectIsNamedAsACause(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		r.Exec("CREATE TABLE $.t (id bigint, s varchar(2))")
+		table := r.Table("mode: insert, key: id")
+		r.Load(table, r.File("a.csv", "id,s", "1,long", "2,a"))
+		r.Load(table, r.File("b.csv", "id,s", "1,b"))
+		r.Exec("ALTER TABLE $.t ALTER COLUMN s TYPE varchar(9)")
+		retryOpen(r, table)
+		require.Contains(t, strings.Join(verifyDeep(r, table).Unjudged, " "), "older reject of its key")
+		require.True(t, refusedRebuild(r, table).RetriedInserts)
+
+		mustRebuild(r, table, true)
+		r.Want(idAndS, "1|long", "2|a")
+		r.Exec("UPDATE $.t SET s = 'mine'")
+		require.False(t, refusedRebuild(r, table).RetriedInserts)
+	})
+}
+
+func TestErasingWithholdsWhyAFileWasSetAside(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table, failing := r.Table("key: id"), r.File("b.csv", "id,email", "2,"+ann)
+		failing.SetAside = "it fails alone: no account for " + ann
+		r.Load(table, r.File("a.csv", "id,email", "1,"+ann), failing)
+		require.EqualValues(t, 1, erase(r, table, "email="+ann).Batches)
+		require.NotContains(t, r.Rejects(table)[0].Reason, ann)
+	})
+}
+
+func TestVerifyNamesADismissedFileThatCameBackUnread(t *testing.T) {
+	rig.Each(t, func(t *testing.T, r *rig.Rig) {
+		table, gone := r.Table("key: id"), r.FileAt("b.csv", time.Now().Add(-time.Hour), "id", "2")
+		require.NoError(t, os.Remove(gone.URL))
+		r.Load(table, r.File("a.csv", "id", "1"), gone)
+		sets, err := r.Journal.OpenRejects(t.Context(), table.Name.String())
+		require.NoError(t, err)
+		_, _, err = r.Journal.Dismiss(t.Context(), table.Name.String(), sets[0], "")
+		require.NoError(t, err)
+		r.File("b.csv", "id", "3")
+		report, err := verify.Files.Do(t.Context(), siteOf(r, table), verify.FilesRequest{Tables: []string{table.Name.String()}})
+		require.NoError(t, err)
+		require.Equal(t, 1, report.Tables[0].Changed.Count)
 	})
 }

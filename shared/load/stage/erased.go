@@ -19,6 +19,8 @@ import (
 type sieve struct {
 	encoder *encoder
 	tests   []sieveTest
+	// key is the table's, if that is a single column.
+	key *sieveColumn
 }
 
 type sieveTest struct {
@@ -47,19 +49,26 @@ func newSieve(erased erasure.Filter, e *encoder) *sieve {
 		}
 		next := sieveTest{Test: test, values: make([][]byte, len(test.Columns))}
 		for _, wanted := range test.Columns {
-			column := sieveColumn{name: e.layout.takerOf(wanted.Name), form: wanted.Form, takes: map[string]bool{}, text: []byte{}}
-			if c, _ := e.layout.names.match(column.name); c != nil {
-				column.name, column.slot = c.Name, e.slots[c.index]
-			}
-			column.folded = coltype.Fold(column.name)
-			next.columns = append(next.columns, column)
+			next.columns = append(next.columns, newSieveColumn(e, e.layout.takerOf(wanted.Name), wanted.Form))
 		}
 		s.tests = append(s.tests, next)
 	}
 	if len(s.tests) == 0 {
 		return nil
 	}
+	if key := e.layout.table.Key; len(key) == 1 {
+		s.key = new(newSieveColumn(e, key[0], erasure.Text))
+	}
 	return s
+}
+
+func newSieveColumn(e *encoder, name string, form erasure.Form) sieveColumn {
+	column := sieveColumn{name: name, form: form, takes: map[string]bool{}, text: []byte{}}
+	if c, _ := e.layout.names.match(name); c != nil {
+		column.name, column.slot = c.Name, e.slots[c.index]
+	}
+	column.folded = coltype.Fold(column.name)
+	return column
 }
 
 // takerOf names the column that a field of some name goes to: that of its name, unless only another's `from` asks for it.
@@ -97,7 +106,7 @@ func (s *sieve) matches(r *record.Record, preferred []record.Field, arrival time
 	})
 }
 
-// doubt is for a record that lacks the column by which someone was erased, and has their address or UUID in a newer one.
+// doubt is for a record that lacks the column by which someone was erased, and has their address or UUID in a newer one, or their id as a newer key.
 // That is either the same column under a new name, or someone else's mention of them.
 func (s *sieve) doubt(r *record.Record, arrival time.Time) *record.Fault {
 	if s == nil {
@@ -121,11 +130,12 @@ func (s *sieve) isSuspect(t *erasure.Test, field record.Field, hidden []record.F
 	if at := slices.IndexFunc(hidden, func(f record.Field) bool { return f.Name == field.Name }); at >= 0 {
 		field = hidden[at]
 	}
-	beside, suspect := t.Suspects(field.Text, arrival)
+	l := s.encoder.layout
+	isKey := s.key != nil && s.key.isFor(field.Name, l)
+	beside, suspect := t.Suspects(field.Text, isKey, arrival)
 	if !suspect {
 		return false
 	}
-	l := s.encoder.layout
 	if c, _ := l.names.match(field.Name); c != nil {
 		return !slices.Contains(beside, coltype.Fold(c.Name))
 	}

@@ -3,7 +3,6 @@ package rebuild
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load/order"
@@ -27,10 +26,8 @@ func (r *rebuilding) explain(ctx context.Context, swap *warehouse.Swap, witnesse
 			continue
 		case len(r.unheard) > 0:
 			return errUnexplained
-		case !pair.Traces(trace) && r.appendsEachRecord() && !swap.Gains(pair) && rows.Count == absent.Records:
-			continue
 		}
-		r.report.Refused = true
+		r.report.Refused, r.report.RetriedInserts = true, r.source.HasRetriedInserts()
 		r.report.Unexplained = append(r.report.Unexplained, Unexplained{Table: pair.Live.Name.String(), Rows: rows, Values: values})
 		// A row that names a later file may still have values from an earlier one.
 		isHistory := pair.Live.Name != pair.Owner.Name
@@ -52,15 +49,4 @@ func (r *rebuilding) trace(pair *warehouse.Pair, absent shadow.Absent) warehouse
 		trace.Codes = append(trace.Codes, order.Codes(order.Name(url, pair.Owner.NarrowText), reference)...)
 	}
 	return trace
-}
-
-// appendsEachRecord says whether each record that wasn't rejected has made one row, so that the ledger counts a file's rows.
-func (r *rebuilding) appendsEachRecord() bool {
-	s := r.source
-	view := s.Live.View
-	departs := func(t config.Table) bool {
-		return len(t.Key)+len(t.Where)+len(t.Children) > 0 || t.Envelope != "" || t.Route != nil
-	}
-	return s.Settings.Mode == config.Append && !departs(s.Settings) && !slices.ContainsFunc(view.State.Memory.Settings, departs) &&
-		len(view.State.Erased) == 0 && !view.Table().Intercepted
 }

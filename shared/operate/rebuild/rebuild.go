@@ -47,6 +47,8 @@ type Report struct {
 	Unexplained []Unexplained `json:"unexplained,omitempty"`
 	// Untraced, unless nil, are files to leave out that are gone, and may have given some of what is unexplained.
 	Untraced *shadow.Absent `json:"untraced,omitempty"`
+	// RetriedInserts says that an unexplained row may have been inserted before an older reject of its key was retried.
+	RetriedInserts bool `json:"retried_inserts,omitempty"`
 
 	Swapped []warehouse.Swapped `json:"swapped,omitempty"`
 	// Rejected counts the records that are open rejects afterwards.

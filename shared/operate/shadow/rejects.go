@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
+	"github.com/penstock/penstock/shared/config"
 	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/warehouse"
@@ -33,10 +35,11 @@ func (s *Source) readRejects(ctx context.Context) error {
 		return err
 	}
 	s.Rejects = Rejects{Open: load.Refusals{}, Dismissed: load.Refusals{}, Unlisted: map[string]bool{}}
+	numbers := s.batchNumbers()
 	for batch, urls := range batches {
 		dismissed, outdated := map[string]bool{}, map[string]bool{}
 		for _, url := range urls {
-			outdated[url] = s.isReplayedSince(url, batch)
+			outdated[url] = s.isReplayedSince(url, numbers[batch])
 			dismissed[url] = !outdated[url]
 		}
 		for r, err := range j.Rejects(ctx, table, batch) {
@@ -70,16 +73,34 @@ func (s *Source) readRejects(ctx context.Context) error {
 	return nil
 }
 
-// isReplayedSince says whether a file was applied again after a batch. Only that replay's rejects are then left unloaded.
-func (s *Source) isReplayedSince(url, batch string) bool {
-	since := false
-	for _, e := range s.Ledger[url] {
-		if since && e.Batch != batch && isReplay(e) {
-			return true
+// batchNumbers has retries too. A rebuild's batch has several numbers, and goes by its last.
+func (s *Source) batchNumbers() map[string]int64 {
+	numbers := map[string]int64{}
+	for _, entries := range s.Ledger {
+		for _, e := range entries {
+			numbers[e.Batch] = max(numbers[e.Batch], e.Number)
 		}
-		since = since || e.Batch == batch
 	}
-	return false
+	return numbers
+}
+
+// isReplayedSince says whether a file was applied again after a batch. Only that replay's rejects are then left unloaded.
+func (s *Source) isReplayedSince(url string, batch int64) bool {
+	return slices.ContainsFunc(s.Ledger[url], func(e warehouse.Entry) bool { return e.Number > batch && isReplay(e) })
+}
+
+// HasRetriedInserts says whether a record may have lost its key only by being retried late. A shadow loads it in its file's turn.
+func (s *Source) HasRetriedInserts() bool {
+	inserts, retried := false, false
+	for url, entries := range s.Ledger {
+		retried = retried || strings.HasPrefix(url, warehouse.RetryPrefix) && s.isSinceRebuild(entries[0])
+		inserts = inserts || entries[len(entries)-1].Mode == config.Insert
+	}
+	return inserts && retried
+}
+
+func (s *Source) isSinceRebuild(e warehouse.Entry) bool {
+	return !slices.ContainsFunc(s.Ledger[warehouse.RebuildURL], func(rebuild warehouse.Entry) bool { return rebuild.Number >= e.Number })
 }
 
 // HasOwnRules says whether the database holds rows to something that a shadow lacks: a trigger, a foreign

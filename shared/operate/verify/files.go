@@ -275,7 +275,8 @@ func (c *comparison) judge(ctx context.Context, file source.File) (verdict, erro
 	if entry.Status == warehouse.Partial {
 		return notLoaded, nil
 	}
-	if entry.Size != file.Size && entry.Stamp != file.Stamp {
+	neverRead := entry.SetAside() && entry.Digest == ""
+	if entry.Stamp != file.Stamp && (entry.Size != file.Size || neverRead) {
 		return changed, nil
 	}
 	if entry.Stamp != file.Stamp && entry.Digest != "" {

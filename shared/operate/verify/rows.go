@@ -84,7 +84,7 @@ func (d *Deep) compare(ctx context.Context, s *shadow.Source, built *shadow.Shad
 		return err
 	}
 	for _, pair := range pairs {
-		if err := d.comparePair(ctx, s.Settings, pair, losses.Count()+setAside.Count+inPart.Count > 0); err != nil {
+		if err := d.comparePair(ctx, s, pair, losses.Count()+setAside.Count+inPart.Count > 0); err != nil {
 			return err
 		}
 	}
@@ -92,8 +92,8 @@ func (d *Deep) compare(ctx context.Context, s *shadow.Source, built *shadow.Shad
 }
 
 // comparePair takes partial to mean that the shadow lacks some files, which may have added or removed any row.
-func (d *Deep) comparePair(ctx context.Context, feed config.Table, pair *warehouse.Pair, partial bool) error {
-	name, settings := pair.Live.Name.String(), pair.Owner.Settings
+func (d *Deep) comparePair(ctx context.Context, s *shadow.Source, pair *warehouse.Pair, partial bool) error {
+	feed, name, settings := s.Settings, pair.Live.Name.String(), pair.Owner.Settings
 	unfilled, err := pair.SpareUnfilled(ctx)
 	if err != nil {
 		return err
@@ -116,6 +116,9 @@ func (d *Deep) comparePair(ctx context.Context, feed config.Table, pair *warehou
 	}
 	if found.Any() && (pair.Owner.Intercepted || len(feed.After) > 0) {
 		d.cannotJudge("whether a trigger or an `after` statement made the differences in %s: a shadow runs neither", name)
+	}
+	if found.Any() && s.HasRetriedInserts() {
+		d.cannotJudge("whether a row of %s differs only because it was inserted before an older reject of its key was retried", name)
 	}
 	d.Tables = append(d.Tables, Compared{Name: name, Differences: found})
 	return nil

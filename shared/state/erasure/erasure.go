@@ -27,7 +27,7 @@ type Erasure struct {
 	Lifted bool   `json:"lifted,omitempty"`
 	Salt   string `json:"salt"`
 	Marks  []Mark `json:"marks"`
-	// Beside has the folded names of the other columns that could hold an address or a UUID when the person was erased by one.
+	// Beside has the folded names of the key's columns when the person was erased and, if that was by an address or a UUID, of all that could hold one.
 	// In a column that came later, the value may be the person's own under a new name.
 	Beside []string `json:"beside,omitempty"`
 }

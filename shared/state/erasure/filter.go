@@ -79,10 +79,11 @@ func (t *Test) Matches(values [][]byte, arrival time.Time) bool {
 	return found && (until.IsZero() || !arrival.After(until))
 }
 
-// Suspects says whether a value is an erased address or UUID. It also gives that erasure's Beside.
-func (t *Test) Suspects(value []byte, arrival time.Time) (beside []string, suspect bool) {
+// Suspects says whether a value is an erased address or UUID, or any erased id if it is its record's key. It also gives that erasure's Beside.
+func (t *Test) Suspects(value []byte, isKey bool, arrival time.Time) (beside []string, suspect bool) {
 	value = bytes.TrimSpace(value)
-	if !slices.Contains(t.lengths, len(value)) || !isCaseless(value) || !t.Matches([][]byte{value}, arrival) {
+	mayBe := isKey || slices.Contains(t.lengths, len(value)) && isCaseless(value)
+	if len(t.Columns) > 1 || !mayBe || !t.Matches([][]byte{value}, arrival) {
 		return nil, false
 	}
 	beside, suspect = t.beside[hash(t.salt, t.Columns, [][]byte{value})]

@@ -116,6 +116,9 @@ func (s Scrub) withhold(message *string, own bool) bool {
 func (j *Journal) scrubBatch(ctx context.Context, s Scrub, key string) (counts Scrubbed, _ error) {
 	_, err := store.Update(ctx, j.store, key, store.GetOrZero, func(b *Batch) (bool, error) {
 		changed := s.withhold(&b.Error, true)
+		for i := range b.Files {
+			changed = s.withhold(&b.Files[i].Reason, true) || changed
+		}
 		for i := range b.Steps {
 			changed = s.withhold(&b.Steps[i].Notice, false) || changed
 		}
@@ -137,7 +140,8 @@ func (j *Journal) scrubRejects(ctx context.Context, s Scrub, key string) (counts
 			counts.Rejects++
 			return true
 		}
-		if r.Withhold(s.Erased, owner) {
+		// A file's reason may quote the database's error.
+		if quoted := s.withhold(&r.Reason, true); r.Withhold(s.Erased, owner) || quoted {
 			counts.Withheld++
 		}
 		failure = packer.Add(r)
