@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/penstock/penstock/shared/load/stage"
 	"github.com/penstock/penstock/shared/warehouse"
@@ -22,16 +23,16 @@ const (
 // earlyWrite is the transaction in which a batch's rows are written while its files are being read.
 type earlyWrite struct {
 	attempt *attempt
-	tx      *warehouse.Transaction
-	// layout is what the rows were written by.
-	layout   merge.Layout
-	refusals *merge.Refusals
+	// connection is held by whoever uses the warehouse while files are being read.
+	connection sync.Mutex
+	tx         *warehouse.Transaction
+	refusals   *merge.Refusals
 }
 
 // offerShortcuts lets the stager guess from a sample, where that may save time.
 func (a *attempt) offerShortcuts(stager *stage.Stager) {
 	found := stager.Found
-	if a.early != nil && a.set == nil && a.table.Route == nil && a.early.Takes(&merge.Layout{Table: a.table, Found: found, Columns: found.Columns}) {
+	if a.early != nil && a.set == nil && a.early.Takes(&merge.Layout{Table: a.table, Found: found, Columns: found.Columns}) {
 		stager.Early = a.early
 	}
 	if slices.ContainsFunc(a.chosen.files, (*file).resumes) || stager.Early == nil && (found.Exists() || len(stager.Routed) > 0) {
@@ -57,8 +58,36 @@ func (e *earlyWrite) Takes(layout *merge.Layout) bool {
 	return layout.Found.Memory.Stream.Moved == "" && e.attempt.loader.Warehouse.Driver.WritesEarly(layout)
 }
 
-func (e *earlyWrite) Write(ctx context.Context, job *merge.Job) error {
-	err := e.write(ctx, job)
+func (e *earlyWrite) Write(ctx context.Context, jobs ...*merge.Job) error {
+	return e.attemptWrite(ctx, func() (err error) {
+		a := e.attempt
+		for _, job := range jobs {
+			job.Tentative = true
+		}
+		e.refusals = merge.NewRefusals()
+		if e.tx, err = a.loader.Warehouse.Begin(ctx, a.view, jobs, e.refusals, &a.steps); err != nil {
+			return err
+		}
+		return e.tx.Merge(ctx)
+	})
+}
+
+func (e *earlyWrite) WriteMore(ctx context.Context, jobs ...*merge.Job) error {
+	return e.attemptWrite(ctx, func() error {
+		if e.tx == nil || !e.tx.Fits(jobs) {
+			return stage.ErrMisguessed
+		}
+		return e.tx.MergeMore(ctx, jobs, e.refusals)
+	})
+}
+
+func (e *earlyWrite) attemptWrite(ctx context.Context, write func() error) error {
+	e.connection.Lock()
+	defer e.connection.Unlock()
+	err := func() (err error) {
+		defer survivePanic(&err)
+		return e.unlessHindered(write())
+	}()
 	if err != nil {
 		e.Undo(ctx)
 		// A session that was cut off may still hold the lock. The ordinary write meets any lasting error.
@@ -67,20 +96,19 @@ func (e *earlyWrite) Write(ctx context.Context, job *merge.Job) error {
 	return err
 }
 
-func (e *earlyWrite) write(ctx context.Context, job *merge.Job) (err error) {
-	defer survivePanic(&err)
-	a := e.attempt
-	job.Tentative = true
-	e.layout, e.refusals = job.Layout, merge.NewRefusals()
-	if e.tx, err = a.loader.Warehouse.Begin(ctx, a.view, []*merge.Job{job}, e.refusals, &a.steps); err != nil {
-		return err
+// interrupt waits for the connection, and takes back what was written, so that a question finds the tables as they were.
+func (e *earlyWrite) interrupt(ctx context.Context) (release func()) {
+	if e == nil {
+		return func() {}
 	}
-	return e.unlessHindered(e.tx.Merge(ctx))
+	e.connection.Lock()
+	e.Undo(ctx)
+	return e.connection.Unlock
 }
 
 // unlessHindered gives up for another writer, and at any refusal, since early rows can't say which file they are from.
 func (e *earlyWrite) unlessHindered(err error) error {
-	if e.refusals.Refused.Len() > 0 || errors.Is(err, merge.ErrGaveWay) {
+	if e.refusals.Any() || errors.Is(err, merge.ErrGaveWay) {
 		return stage.ErrMisguessed
 	}
 	return err
@@ -122,10 +150,11 @@ func (a *attempt) begin(ctx context.Context, refusals *merge.Refusals) (*warehou
 		return a.loader.Warehouse.Begin(ctx, a.view, jobs, refusals, &a.steps)
 	}
 	tx := a.early.tx
-	if tx == nil || !tx.Complete(a.early.layout, jobs[0].Layout) {
+	if tx == nil || !tx.Fits(jobs) {
 		a.early.Undo(ctx)
 		return nil, stage.ErrMisguessed
 	}
+	tx.Complete(jobs)
 	a.early.tx = nil
 	return tx, nil
 }

@@ -30,6 +30,7 @@ func (o *otherTables) Open(ctx context.Context, table config.Table) (_ *catalog.
 	if known {
 		return t.found, t.mapping, nil
 	}
+	defer a.early.interrupt(ctx)()
 	if t.found, err = a.loader.Warehouse.InspectTarget(ctx, a.view, table.Name.Table); err != nil {
 		return nil, nil, err
 	}
@@ -49,10 +50,12 @@ func (o *otherTables) IsTaken(ctx context.Context, table config.Table) (bool, er
 	if history := table.Name.Table + catalog.HistorySuffix; table.History && len(history) <= w.Driver.Limits().NameBytes {
 		names = append(names, history)
 	}
+	defer o.attempt.early.interrupt(ctx)()
 	return w.IsTaken(ctx, o.attempt.view, names...)
 }
 
 func (o *otherTables) HasValues(ctx context.Context, table config.TableName, column string) (bool, error) {
+	defer o.attempt.early.interrupt(ctx)()
 	return o.attempt.loader.Warehouse.HasValues(ctx, table, column)
 }
 

@@ -8,16 +8,21 @@ import (
 	"github.com/penstock/penstock/shared/warehouse/merge"
 )
 
-// Complete is for a transaction that was begun, and merged, with the layout of its batch's first records.
-// It takes the layout of them all, and says whether the same would have been written for that.
-func (t *Transaction) Complete(first, whole merge.Layout) bool {
-	run := t.targets[0].run
-	if !reflect.DeepEqual(asWritten(first), asWritten(whole)) {
-		return false
+// Fits is for a transaction that was begun, and merged, with some of its batch's rows. It takes the jobs
+// of others, and says whether the same would have been written for those.
+func (t *Transaction) Fits(jobs []*merge.Job) bool {
+	return slices.EqualFunc(t.targets, jobs, func(target *target, job *merge.Job) bool {
+		return reflect.DeepEqual(asWritten(target.begunWith), asWritten(job.Layout))
+	})
+}
+
+// Complete takes what the whole batch has learnt, from jobs that fit.
+func (t *Transaction) Complete(whole []*merge.Job) {
+	for i, target := range t.targets {
+		fed := target.run.Memory.Fed
+		target.run.Memory = whole[i].Memory
+		target.run.Memory.Fed = fed
 	}
-	whole.Memory.Fed = run.Memory.Fed
-	run.Memory = whole.Memory
-	return true
 }
 
 // asWritten leaves out of a layout what doesn't bear on the statements.
@@ -29,20 +34,38 @@ func asWritten(l merge.Layout) merge.Layout {
 	return l
 }
 
-// MergeRest follows Complete, where only some rows have been merged.
-func (t *Transaction) MergeRest(ctx context.Context, rest merge.Rest) error {
-	target := t.targets[0]
-	run, first := target.run, target.run.Outcome
-	t.finishing = target.merger.Finish()
-	run.Rows, run.OnlyStoredKeys = rest, false
+// MergeMore follows Merge with further rows for each target. Refusals are those that the transaction began with.
+func (t *Transaction) MergeMore(ctx context.Context, jobs []*merge.Job, refusals *merge.Refusals) error {
+	earlier := make([]merge.Outcome, len(jobs))
+	for i, target := range t.targets {
+		run := target.run
+		t.finishing = append(t.finishing, target.merger.Finish()...)
+		earlier[i], run.Outcome = run.Outcome, merge.Outcome{}
+		run.Rows, run.Arrays, run.OnlyStoredKeys = jobs[i].Rows, jobs[i].Arrays, false
+		if target.child != nil {
+			target.child = &child{parent: target.child.parent}
+			t.planReplacement(target, len(jobs)+i, refusals, new(merge.Reshaping)) // the tables have their shapes
+		}
+	}
 	if err := t.session.Do(ctx, "DISCARD TEMP"); err != nil {
 		return err
 	}
-	if err := target.merger.Merge(ctx); err != nil {
+	if err := t.mergeFamilies(ctx); err != nil {
 		return err
 	}
-	first.Applied -= rest.Overtaken()
-	first.Standing = max(first.Standing-rest.Overtaken(), 0)
-	run.Outcome.Add(first)
+	for i, target := range t.targets {
+		target.run.Outcome.Add(earlier[i])
+	}
+	return nil
+}
+
+// MergeRest is MergeMore for a lone target, whose rows may overtake those that have been merged.
+func (t *Transaction) MergeRest(ctx context.Context, rest merge.Rest) error {
+	run := t.targets[0].run
+	if err := t.MergeMore(ctx, []*merge.Job{{Rows: rest}}, run.Refusals); err != nil {
+		return err
+	}
+	run.Outcome.Applied -= rest.Overtaken()
+	run.Outcome.Standing = max(run.Outcome.Standing-rest.Overtaken(), 0)
 	return nil
 }

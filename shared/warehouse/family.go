@@ -42,12 +42,18 @@ type child struct {
 func (t *Transaction) adopt(next *target, number int, refusals *merge.Refusals) {
 	parent := t.targets[next.run.Parent.Number]
 	next.child, parent.children = &child{parent: parent}, append(parent.children, next)
+	t.planReplacement(next, number, refusals, &next.reshaping)
+}
+
+// planReplacement finds out what must make way for a child's rows.
+func (t *Transaction) planReplacement(next *target, number int, refusals *merge.Refusals, reshaping *merge.Reshaping) {
 	if next.run.Rows == nil {
 		return
 	}
+	parent := next.child.parent
 	next.run.Arrays.Without(parent.run.Refusals.Refused.Clone())
 	replacement := merge.NewReplacement(parent.run, next.run, number, refusals.Of(number))
-	replacement.Reshape(&next.reshaping)
+	replacement.Reshape(reshaping)
 	if !replacement.IsNeeded() {
 		return
 	}
@@ -117,6 +123,10 @@ func (t *Transaction) Merge(ctx context.Context) error {
 	if err := t.raiseWatermark(ctx); err != nil {
 		return err
 	}
+	return t.mergeFamilies(ctx)
+}
+
+func (t *Transaction) mergeFamilies(ctx context.Context) error {
 	for _, parent := range t.parents() {
 		err := t.mergeFamily(ctx, parent)
 		// A file is set aside for so many refusals, but not for those of one of its routed tables.

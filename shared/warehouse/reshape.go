@@ -128,8 +128,9 @@ func (t *Transaction) emptying(target *target) (statements []string) {
 
 func (t *Transaction) empty(ctx context.Context, target *target) error {
 	statements := t.emptying(target)
-	if len(statements) == 0 {
+	if len(statements) == 0 || target.emptied {
 		return nil
 	}
+	target.emptied = true
 	return t.steps.Time("empty", func() (int64, error) { return 0, t.session.Do(ctx, statements...) })
 }

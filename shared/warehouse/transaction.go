@@ -35,7 +35,7 @@ type Transaction struct {
 	watermark merge.Watermark
 	// readRows says that the plan rests on rows that were read before the lock.
 	readRows bool
-	// finishing is what a head start left to run before the commit.
+	// finishing is what earlier merges left to run before the commit.
 	finishing []string
 }
 
@@ -45,6 +45,9 @@ type target struct {
 	merger    Merger
 	reshaping merge.Reshaping
 	renames   renames
+	// begunWith is its first job's layout, and emptied says that later jobs must leave the table's rows.
+	begunWith merge.Layout
+	emptied   bool
 	// reshaped is the table as it was found, unless describeReshaped has read it again.
 	reshaped *catalog.Table
 	// children are its children's targets, and child is nil unless it is one.
@@ -68,7 +71,7 @@ func (w *Warehouse) newTransaction(ctx context.Context, view *View, jobs []*merg
 			}
 			plan.Found = &found
 		}
-		next := &target{run: &merge.Run{Plan: plan, Session: w.Session, Steps: steps, Refusals: refusals.Of(i)}, reshaped: job.Found}
+		next := &target{run: &merge.Run{Plan: plan, Session: w.Session, Steps: steps, Refusals: refusals.Of(i)}, reshaped: job.Found, begunWith: job.Layout}
 		if job.Reshapes() {
 			renamed := renamedSince(&next.run.Plan, view.TargetState(i))
 			readRows, err := next.run.LearnFed(ctx, renamed)

@@ -170,6 +170,15 @@ func stories(r *rig.Rig) []story {
 		},
 		want:   map[string][]string{"SELECT id, v FROM $ ORDER BY id": {"1|9", "2|4", "3|2", "4|3", "5|4", "6|2"}},
 		counts: journal.Counts{Read: 10, Applied: 9, Superseded: 1},
+	}, {
+		name:   "waves", // of two files each, written while the next is read
+		suffix: "_{route}", settings: "route: type, mode: insert, key: id",
+		files: []pending.Input{
+			r.File("wave-1.json", `{"type":"a","id":1}`), r.File("wave-2.json", `{"type":"b","id":2}`),
+			r.File("wave-3.json", `{"type":"a","id":3}`), r.File("wave-4.json", `{"type":"b","id":4}`, large),
+		},
+		want:   map[string][]string{"SELECT id FROM $_a ORDER BY id": {"1", "3"}, "SELECT id FROM $_b ORDER BY id": {"2", "4"}},
+		counts: journal.Counts{Read: 4, Applied: 4},
 	}}
 }
 

@@ -76,7 +76,7 @@ const (
 
 func (w *Writer) makeRoom() error {
 	if cap(w.entries) >= min(smallRun, w.budget) {
-		if err := w.spill(); err != nil {
+		if err := w.Spill(); err != nil {
 			return err
 		}
 	}
@@ -123,7 +123,8 @@ func (w *Writer) sort(s *stream) {
 	})
 }
 
-func (w *Writer) spill() error {
+// Spill moves all the entries that are in memory to disk.
+func (w *Writer) Spill() error {
 	offset, err := w.disk.Reserve(int64(len(w.entries)))
 	if err != nil {
 		return err

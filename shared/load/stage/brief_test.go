@@ -14,7 +14,7 @@ func TestEachFieldOfAPassIsReportedOrKnownToStay(t *testing.T) {
 		own, reported reflect.Type
 		stays         string
 	}{
-		{reflect.TypeFor[pass](), reflect.TypeFor[PassReport](), "reader number children array guessed results mu runs"},
+		{reflect.TypeFor[pass](), reflect.TypeFor[PassReport](), "reader number children array guessed results mu runs keys"},
 		{reflect.TypeFor[tally](), reflect.TypeFor[Tally](), ""},
 	} {
 		known := strings.Fields(c.stays)

@@ -47,13 +47,19 @@ func (r *round) newCrew(ctx context.Context, id, budget int) *crew {
 	return c
 }
 
-func (c *crew) finish() {
+func (c *crew) finish() error {
+	if c.round.waves() != nil { // or every wave's last rows would stay in memory
+		if err := c.writer.Spill(); err != nil {
+			return err
+		}
+	}
 	for _, w := range c.workers {
 		w.finish()
 	}
-	if c.follower != nil {
-		c.follower.crew.finish()
+	if f := c.follower; f != nil {
+		f.failIf(f.crew.finish())
 	}
+	return nil
 }
 
 // worker gives a pass's worker, ready for the current file.
@@ -62,6 +68,7 @@ func (c *crew) worker(p *pass) *worker {
 	if w == nil {
 		w = newWorker(p, c.id, c.writer)
 		w.guessed, w.early, w.inlet = c.round.isGuess(), c.round.early(), c.inlet
+		w.inWaves = c.round.waves() != nil
 		c.workers[p] = w
 		for _, child := range p.children {
 			w.splitters = append(w.splitters, &splitter{array: child.array, parent: w.encoder})

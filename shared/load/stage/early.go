@@ -21,8 +21,11 @@ import (
 type Early interface {
 	// Takes says whether rows of a layout may be written early.
 	Takes(layout *merge.Layout) bool
-	// Write returns once it has written all the rows, or has failed and taken them back. It commits nothing.
-	Write(ctx context.Context, job *merge.Job) error
+	// Write takes a job for each target. It returns once it has written all the rows, or has failed and
+	// taken them back. It commits nothing.
+	Write(ctx context.Context, jobs ...*merge.Job) error
+	// WriteMore follows it with other keys of the same targets. If it fails, all is taken back.
+	WriteMore(ctx context.Context, jobs ...*merge.Job) error
 	// Undo takes back whatever was written.
 	Undo(ctx context.Context)
 }
@@ -57,10 +60,7 @@ func (s *Stager) newEarlyRows(ctx context.Context, sample *round) *earlyRows {
 	}
 	e := &earlyRows{target: s.earlyTarget(sample.first), files: placedByName(len(s.Sources))}
 	target := e.target
-	if target == nil {
-		return nil
-	}
-	if !e.cameInOrder(&rows{batch: &Batch{Files: e.files}, target: target, disk: sample.stager.Disk}) {
+	if target == nil || !cameInOrder(target, sample) {
 		return nil
 	}
 	e.expect(sample.first.reader.layout)
@@ -72,11 +72,16 @@ func (s *Stager) newEarlyRows(ctx context.Context, sample *round) *earlyRows {
 // earlyTarget describes a pass's rows so far. It gives nil unless they are whole records, which the warehouse takes early.
 func (s *Stager) earlyTarget(p *pass) *Target {
 	target, err := p.target(nil)
-	if err != nil || target.Groups > 0 || target.Deletes || !s.Early.Takes(&target.Layout) {
+	if err != nil || !s.takesEarly(target) {
 		return nil
 	}
-	target.LowestKey, target.HighestKey = nil, nil
 	return target
+}
+
+// takesEarly also takes the bounds off a target's keys, since more rows will come.
+func (s *Stager) takesEarly(target *Target) bool {
+	target.LowestKey, target.HighestKey = nil, nil
+	return target.Groups == 0 && !target.Deletes && len(target.Moves) == 0 && s.Early.Takes(&target.Layout)
 }
 
 // placedByName stands in for the results of files that are still being read.
@@ -94,15 +99,16 @@ func failingCursor(target *Target) merge.Cursor {
 }
 
 // keepsOrder says whether it matters in which order the rows are written. Without a key, only a sequence shows that.
-func (e *earlyRows) keepsOrder() bool {
-	return len(e.target.Table.Key) > 0 || slices.ContainsFunc(e.target.Columns, func(c catalog.Column) bool { return c.Sequence != "" })
+func keepsOrder(target *Target) bool {
+	return len(target.Table.Key) > 0 || slices.ContainsFunc(target.Columns, func(c catalog.Column) bool { return c.Sequence != "" })
 }
 
 // cameInOrder says whether sorting has left the sample's rows as they were read, and all of them count.
-func (e *earlyRows) cameInOrder(sorted *rows) bool {
-	if !e.keepsOrder() {
+func cameInOrder(target *Target, sample *round) bool {
+	if !keepsOrder(target) {
 		return true
 	}
+	sorted := &rows{batch: &Batch{Files: placedByName(len(sample.results))}, target: target, disk: sample.stager.Disk}
 	cursor, last := sorted.Open(false, nil), merge.Seq(-1)
 	for {
 		row, err := cursor.Next()
@@ -178,7 +184,7 @@ func (e *earlyRows) Open(all bool, _ *merge.Refused) merge.Cursor {
 		return failingCursor(e.target)
 	}
 	e.opened = true
-	if e.keepsOrder() {
+	if keepsOrder(e.target) {
 		return newCursor(e.target, e.files, e.nextInOrder)
 	}
 	return newCursor(e.target, e.files, e.next)
@@ -194,13 +200,18 @@ func (e *earlyRows) nextInOrder() (sortKey, row []byte, err error) {
 	if sortKey, row, err = e.next(); err != nil {
 		return nil, nil, err
 	}
-	order := sortKey
-	if _, keySize := readHeader(row); keySize > 0 {
-		order = sortKey[:keySize]
-	}
+	order := orderOf(sortKey, row)
 	if bytes.Compare(order, e.last) <= 0 {
 		return nil, nil, ErrMisguessed
 	}
 	e.last = append(e.last[:0], order...)
 	return sortKey, row, nil
+}
+
+// orderOf gives a row's key or, if it has none, its place in the order of arrival.
+func orderOf(sortKey, row []byte) []byte {
+	if _, keySize := readHeader(row); keySize > 0 {
+		return sortKey[:keySize]
+	}
+	return sortKey
 }

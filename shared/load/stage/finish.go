@@ -13,35 +13,49 @@ import (
 
 // batch describes the rows of a round that needs no other.
 func (r *round) batch() (*Batch, error) {
-	batch := &Batch{Files: r.results, WrittenEarly: r.early() != nil || r.headStart != nil, HeadStart: r.headStart}
+	batch := &Batch{Files: r.results, WrittenEarly: r.early() != nil || r.headStart != nil || r.waves().complete(), HeadStart: r.headStart}
 	if !r.hasRecords() {
 		// A key that no file has is likely a misspelt setting. Set aside, the files load once it is put right.
 		for i, result := range r.results {
 			result.SetAside = cmp.Or(result.SetAside, r.first.unkeyed[i])
 		}
 	}
-	retried := PlaceFiles(r.results)
+	passes, err := r.addTargets(batch, PlaceFiles(r.results))
+	if err != nil {
+		return nil, err
+	}
+	memory := &batch.Targets[0].Memory
+	if r.hasRecords() {
+		memory.Dialect = r.first.learntDialect()
+	}
+	for _, p := range passes {
+		if p.survey.Records > 0 {
+			p.reportOdd()
+		}
+		if p != r.first && p.array == nil && r.hasRecords() && !slices.Contains(memory.Routed, p.routed.Table) {
+			memory.Routed = append(slices.Clip(memory.Routed), p.routed.Table)
+		}
+	}
+	return batch, nil
+}
+
+// addTargets describes the rows so far, and gives each target's pass.
+func (r *round) addTargets(batch *Batch, retried []int) (passes []*pass, _ error) {
 	routed := slices.DeleteFunc(slices.Clone(r.passes[1:]), func(p *pass) bool { return !p.isRoutedTarget() })
 	slices.SortFunc(routed, func(x, y *pass) int { return cmp.Compare(x.name(), y.name()) })
 	for _, p := range append([]*pass{r.first}, routed...) {
 		target, err := p.target(retried)
-		if err == nil {
-			batch.Targets = append(batch.Targets, target)
-			err = p.addChildTargets(batch, target)
-		}
 		if err != nil {
 			return nil, blame(p.routed, err)
 		}
-	}
-	if memory := &batch.Targets[0].Memory; r.hasRecords() {
-		memory.Dialect = r.first.learntDialect()
-		for _, p := range routed {
-			if !slices.Contains(memory.Routed, p.routed.Table) {
-				memory.Routed = append(slices.Clip(memory.Routed), p.routed.Table)
-			}
+		batch.Targets = append(batch.Targets, target)
+		children, err := p.addChildTargets(batch, target)
+		if err != nil {
+			return nil, blame(p.routed, err)
 		}
+		passes = append(append(passes, p), children...)
 	}
-	return batch, nil
+	return passes, nil
 }
 
 // PlaceFiles gives each file its place by arrival, and lists the places of those that have been overtaken.
@@ -65,7 +79,6 @@ func (p *pass) target(retried []int) (*Target, error) {
 		return target, nil
 	}
 	target.Memory, target.Retried = p.survey.Spellings.remember(target.Memory), retried
-	p.reportOdd()
 	p.describeShape(target)
 	target.Memory.Flat = l.rememberFlat()
 	p.describeStream(target)

@@ -28,8 +28,18 @@ type guess struct {
 	// needsSurvey says that the layout has decisions which only the sample stands behind.
 	needsSurvey bool
 	// early is nil unless the warehouse takes the rows as they are made.
-	early  *earlyRows
+	early *earlyRows
+	// waves is nil unless it takes them after each of several ranges of files.
+	waves  *waves
 	failed atomic.Bool
+}
+
+// inWaves gives nil for no guess, too.
+func (g *guess) inWaves() *waves {
+	if g == nil {
+		return nil
+	}
+	return g.waves
 }
 
 // fail may be called by any goroutine.
@@ -61,7 +71,8 @@ func (s *Stager) newGuess(ctx context.Context, decided *decisions) *guess {
 
 func (s *Stager) guessFrom(ctx context.Context, sample *round, decided *decisions, needsSurvey bool) *guess {
 	g := &guess{needsSurvey: needsSurvey, early: s.newEarlyRows(ctx, sample)}
-	if !sample.hasRecords() || !needsSurvey && g.early == nil {
+	inWaves := s.suitsWaves(sample)
+	if !sample.hasRecords() || !needsSurvey && g.early == nil && !inWaves {
 		return nil
 	}
 	if needsSurvey {
@@ -76,6 +87,9 @@ func (s *Stager) guessFrom(ctx context.Context, sample *round, decided *decision
 		return nil
 	}
 	g.round.guess = g
+	if inWaves {
+		g.waves = &waves{round: g.round}
+	}
 	return g
 }
 

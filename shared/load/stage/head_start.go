@@ -34,7 +34,7 @@ func (s *Stager) planHeadStart(r *round) {
 	asFound := len(l.decided.Added)+len(l.decided.Retyped) == 0
 	// The user's statements must find all of the batch's rows staged together.
 	suits := l.table.Mode == config.Upsert && !planned.StartsEmpty() && !planned.SharesStaged()
-	if s.Sample > 0 && s.Early != nil && asFound && suits && len(r.passes) == 1 {
+	if s.Sample > 0 && s.Early != nil && asFound && suits && len(r.passes) == 1 && r.router == nil {
 		r.readsFirst = (len(s.Sources) - len(s.Sources)*headStartPercent/100) % len(s.Sources)
 	}
 }

@@ -122,7 +122,7 @@ func (all links) append(row []byte, parent *encoder, index int) ([]byte, *record
 }
 
 // addChildTargets follows a table's target with its children's. A routed table has a child once it has had the array.
-func (p *pass) addChildTargets(batch *Batch, parent *Target) error {
+func (p *pass) addChildTargets(batch *Batch, parent *Target) (added []*pass, _ error) {
 	number := len(batch.Targets) - 1
 	for _, child := range p.children {
 		a := child.array
@@ -131,7 +131,7 @@ func (p *pass) addChildTargets(batch *Batch, parent *Target) error {
 		}
 		target, err := child.target(nil)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		target.Parent = &merge.Parent{Number: number, Path: a.Path, Links: a.links.names(), Lacked: a.lacked}
 		target.Columns = a.links.first(target.Columns)
@@ -139,13 +139,13 @@ func (p *pass) addChildTargets(batch *Batch, parent *Target) error {
 		if parent.IsSnapshot() {
 			target.Memory.Filled = slices.Compact(slices.Sorted(slices.Values(slices.Concat(target.Memory.Filled, target.CarriedNames()))))
 		}
-		batch.Targets = append(batch.Targets, target)
+		batch.Targets, added = append(batch.Targets, target), append(added, child)
 		remembered := map[string]string{}
 		maps.Copy(remembered, parent.Memory.Children)
 		remembered[a.Name] = target.Found.Name.Table
 		parent.Memory.Children = remembered
 	}
-	return nil
+	return added, nil
 }
 
 // first moves the links to the front of a child's columns.

@@ -29,6 +29,8 @@ type pass struct {
 	changes map[int]*Changes
 	runs    []scratch.Extent
 	tallies []tally
+	// keys are those of the current wave.
+	keys keyRange
 	// everyRow is the presence of a column that no row lacks.
 	everyRow uint64
 	deletes  bool

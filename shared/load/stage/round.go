@@ -70,15 +70,20 @@ func (r *round) run(ctx context.Context) error {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	r.stager.BeforePass(reading, r.readsFirst)
-	cores := runtime.GOMAXPROCS(0)
-	err := r.readFiles(ctx, r.readsFirst, len(r.results), cores)
-	if err == nil && r.readsFirst > 0 {
-		err = r.readWithHeadStart(ctx, cores)
+	if err := r.readAll(ctx, runtime.GOMAXPROCS(0)); !errors.Is(err, errKeyFound) {
+		return err
 	}
-	if errors.Is(err, errKeyFound) {
-		return nil
+	return nil
+}
+
+func (r *round) readAll(ctx context.Context, cores int) error {
+	if waves := r.guess.inWaves(); waves != nil {
+		return waves.read(ctx, r, cores)
 	}
-	return err
+	if err := r.readFiles(ctx, r.readsFirst, len(r.results), cores); err != nil || r.readsFirst == 0 {
+		return err
+	}
+	return r.readWithHeadStart(ctx, cores)
 }
 
 // readFiles reads a range of the sources, with a crew for each core.
@@ -92,13 +97,15 @@ func (r *round) readFiles(ctx context.Context, from, to, cores int) error {
 			// A question to the warehouse outlives the reading: cutting it short would cost the connection.
 			c := r.newCrew(ctx, from+id, sortBudget/max(crews, 2))
 			for index := next(); index < to; index = next() {
-				if err := c.readFile(reading, index); err != nil {
+				release := r.guess.inWaves().takeCore()
+				err := c.readFile(reading, index)
+				release()
+				if err != nil {
 					r.failGuess()
 					return err
 				}
 			}
-			c.finish()
-			return nil
+			return c.finish()
 		})
 	}
 	return group.Wait()
@@ -118,6 +125,14 @@ func (r *round) early() *earlyRows {
 		return nil
 	}
 	return r.guess.early
+}
+
+// waves is nil unless the round's rows go to the warehouse in waves.
+func (r *round) waves() *waves {
+	if !r.isGuess() {
+		return nil
+	}
+	return r.guess.waves
 }
 
 func (r *round) foundKey() bool {

@@ -20,6 +20,9 @@ type worker struct {
 	// early and inlet are nil unless the rows are written early.
 	early *earlyRows
 	inlet *spool.Inlet
+	// keys are tallied only for rows that are written in waves.
+	inWaves bool
+	keys    keyRange
 	// sieve is nil unless someone was erased.
 	sieve *sieve
 	// order is the current record's, if the table has an order column.
@@ -211,6 +214,9 @@ func (w *worker) spoolRow(it *item) error {
 	if w.early != nil {
 		return w.sendRow(it)
 	}
+	if w.inWaves {
+		w.keys.add(orderOf(w.sortKey, e.row))
+	}
 	if err := w.spoolArrays(); err != nil {
 		return err
 	}
@@ -248,5 +254,6 @@ func (w *worker) finish() {
 		p.tallies[i].add(s.tally)
 	}
 	w.encoder.flattener.addTallies(p.tallies)
+	p.keys.merge(w.keys)
 	p.runs, p.everyRow, p.deletes = append(p.runs, runs...), p.everyRow+w.everyRow, p.deletes || w.deletes
 }

@@ -32,7 +32,11 @@ func isPlaceholder(text []byte) bool {
 		return string(text) == placeholder || string(text) == placeholderBase64 || string(text) == placeholderHex
 	}
 	// This test is quick, and few other arrays or objects pass it.
-	switch start := bytes.TrimLeft(text[1:], " \t\r\n\""); string(start[:min(len(start), 3)]) {
+	start := text[1:]
+	for len(start) > 0 && (start[0] <= ' ' || start[0] == '"') {
+		start = start[1:]
+	}
+	switch string(start[:min(len(start), 3)]) {
 	case "__d", "X19", "5f5", "95,", "b68", "wkb", "sri", "sca", "val":
 	default:
 		return false

@@ -36,6 +36,13 @@ type finder struct {
 	paths    matcher
 	hits     []hit // by node
 	topLevel []topLevelMatch
+	// previous has the last record's fields, by place. Most records have the same, which saves looking them up.
+	previous []matchedField
+}
+
+type matchedField struct {
+	name  string
+	links []link
 }
 
 type topLevelMatch struct{ field, node int }
@@ -52,7 +59,7 @@ func (f *finder) findAll(fields []record.Field) {
 		return
 	}
 	for i := range fields {
-		for _, l := range f.paths.match(0, fields[i].Name) {
+		for _, l := range f.matchField(i, fields[i].Name) {
 			if !l.camel {
 				f.topLevel = append(f.topLevel, topLevelMatch{i, l.to})
 			}
@@ -61,6 +68,14 @@ func (f *finder) findAll(fields []record.Field) {
 			f.visit(l.to, &h)
 		}
 	}
+}
+
+// matchField must be given a record's fields in turn.
+func (f *finder) matchField(place int, name string) []link {
+	if place >= len(f.previous) || f.previous[place].name != name {
+		f.previous = append(f.previous[:place], matchedField{name, f.paths.match(0, name)})
+	}
+	return f.previous[place].links
 }
 
 func (l link) cost() int {

@@ -21,6 +21,8 @@ type Job struct {
 	Arrays Arrays
 	// OnlyStoredKeys lets the write stop at the first row from which all keys are sure to be new.
 	OnlyStoredKeys bool
+	// InWaves says that the transaction writes other rows to the table too, before or after these.
+	InWaves bool
 	// Tentative has the write fail with ErrGaveWay, rather than wait for other writers or lock them out.
 	Tentative bool
 }

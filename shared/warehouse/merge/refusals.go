@@ -51,6 +51,11 @@ func (r *Refusals) Of(number int) *Refusals {
 	return r.others[number]
 }
 
+// Any says whether a record has been refused here, or by another of the feed's targets.
+func (r *Refusals) Any() bool {
+	return r.Refused.Len() > 0 || slices.ContainsFunc(slices.Collect(maps.Values(r.others)), (*Refusals).Any)
+}
+
 // Take hands over the refused records, and forgets them.
 func (r *Refusals) Take() *Refused {
 	refused := r.Refused

@@ -14,7 +14,7 @@ const worthKeyLast = 4 << 20
 // buildsKeyLast is for a table that this transaction has made, or a new shadow, so that no one else can miss its key.
 func (m *merger) buildsKeyLast() bool {
 	isNew := !m.Found.Exists() || m.Found.Unwritten && slices.Equal(m.Found.PrimaryKey, m.Table.Key)
-	return isNew && m.Keyed() && m.Rows.Size() >= worthKeyLast
+	return isNew && !m.InWaves && m.Keyed() && m.Rows.Size() >= worthKeyLast
 }
 
 // withKeyLast takes the primary key off for as long as write takes. If that fails, the rollback brings
