@@ -10,7 +10,9 @@ import (
 
 func TestOneCommitTakesNoMoreFilesThanMemoryAllows(t *testing.T) {
 	replace := config.Table{Mode: config.Replace}
-	require.NoError(t, checkRoom(replace, alwaysFit, 1))
-	require.ErrorContains(t, checkRoom(replace, 50_000, 180<<20), "GOMEMLIMIT=293MiB")
-	require.NoError(t, checkRoom(replace, 50_000, 293<<20))
+	require.NoError(t, roomIn(1).checkBatch(replace, alwaysFit))
+	require.ErrorContains(t, roomIn(180<<20).checkBatch(replace, 50_000), "GOMEMLIMIT=293MiB")
+	require.NoError(t, roomIn(293<<20).checkBatch(replace, 50_000))
+	require.NoError(t, roomIn(1).checkListing(90_000))
+	require.ErrorContains(t, roomIn(1).checkListing(90_001), "memory for 90000")
 }

@@ -54,7 +54,7 @@ func (l *Loader) loadSets(ctx context.Context, table config.Table, inputs []pend
 }
 
 func (s *setLoad) gather(ctx context.Context, inputs []pending.Input) ([]*snapshot.Set, error) {
-	g := snapshot.Gatherer{Table: s.table, Files: s.loader.Files, Router: s.loader.Router, Now: time.Now()}
+	g := snapshot.Gatherer{Table: s.table, Files: s.loader.Files, Router: s.loader.Router, Now: time.Now(), Room: newRoom().checkListing}
 	return g.Gather(ctx, inputs)
 }
 

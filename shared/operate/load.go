@@ -62,7 +62,7 @@ func loadTable(ctx context.Context, loader *load.Loader, j *Job, progress Progre
 	if j.Unlisted != nil && j.Table.Mode == config.Replace {
 		return report, errors.New("the table was not replaced, as not all files could be listed")
 	}
-	if err := load.CheckRoom(j.Table, j.Inputs.Len); err != nil && j.Table.Mode == config.Replace { // before they are all in memory
+	if err := load.CheckLoadSize(j.Table, j.Inputs.Len); err != nil { // before they are all in memory
 		return report, err
 	}
 	defer progress.Clear()

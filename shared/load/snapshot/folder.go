@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/penstock/penstock/shared/config"
@@ -86,18 +85,30 @@ func (g *Gatherer) owner(ctx context.Context, start string) (string, error) {
 }
 
 func (g *Gatherer) hasSignal(ctx context.Context, url string) (bool, error) {
-	if g.Table.Sets.Complete == config.Manifest {
-		files, err := g.list(ctx, url)
-		return slices.ContainsFunc(files, func(file source.File) bool { return g.isManifestOf(url, file) }), err
-	}
-	if _, known := g.markers[url]; !known {
-		marker, err := g.statMarker(ctx, url)
+	if _, known := g.signals[url]; !known {
+		find := g.statMarker
+		if g.Table.Sets.Complete == config.Manifest {
+			find = g.findManifest
+		}
+		signal, err := find(ctx, url)
 		if err != nil {
 			return false, err
 		}
-		g.markers[url] = marker
+		g.signals[url] = signal
 	}
-	return g.markers[url] != nil, nil
+	return g.signals[url] != nil, nil
+}
+
+// findManifest keeps no listing, as a folder above a set may hold all the sets that there ever were.
+func (g *Gatherer) findManifest(ctx context.Context, folder string) (*source.File, error) {
+	for file, err := range g.Files.List(ctx, source.Join(folder, "")) {
+		if err == nil && g.isManifestOf(folder, file) {
+			return &file, nil
+		} else if err != nil && !errors.Is(err, source.ErrGone) {
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
 func (g *Gatherer) statMarker(ctx context.Context, folder string) (*source.File, error) {
@@ -110,23 +121,24 @@ func (g *Gatherer) statMarker(ctx context.Context, folder string) (*source.File,
 
 // list fails if any of the folder can't be listed, as that may hold parts.
 func (g *Gatherer) list(ctx context.Context, folder string) (files []source.File, _ error) {
-	if files, known := g.listings[folder]; known {
-		return files, nil
-	}
 	for file, err := range g.Files.List(ctx, source.Join(folder, "")) {
-		if err == nil {
-			files = append(files, file)
-		} else if !errors.Is(err, source.ErrGone) {
+		switch {
+		case errors.Is(err, source.ErrGone):
+		case err != nil:
 			return nil, err
+		case g.Table.Sets.Quiet() == 0 || parent(file.URL) == folder: // a quiet time speaks for no folder below
+			files, g.listed = append(files, file), g.listed+1
+			if err := g.Room(g.listed); err != nil {
+				return nil, fmt.Errorf("list %s: %w", folder, err)
+			}
 		}
 	}
-	g.listings[folder] = files
 	return files, nil
 }
 
 // fillByMarker takes a marker that is older than a part for that of an earlier job.
 func (g *Gatherer) fillByMarker(ctx context.Context, f *folder, files []source.File) error {
-	name, marker, hasFiles := g.Table.Sets.Marker(), g.markers[f.url], false
+	name, marker, hasFiles := g.Table.Sets.Marker(), g.signals[f.url], false
 	// A job that has begun to rewrite the folder since has removed the marker first.
 	if still, err := g.statMarker(ctx, f.url); err != nil {
 		return err
@@ -168,9 +180,7 @@ func (g *Gatherer) fillByMarker(ctx context.Context, f *folder, files []source.F
 
 func (g *Gatherer) fillByQuiet(f *folder, files []source.File) {
 	for _, file := range files {
-		if parent(file.URL) == f.url {
-			f.add(f.url, file)
-		}
+		f.add(f.url, file)
 	}
 	for _, s := range f.byID {
 		var last time.Time

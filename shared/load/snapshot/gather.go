@@ -35,16 +35,19 @@ type Gatherer struct {
 	// Router, unless it is zero, says which of a folder's other files are the table's.
 	Router route.Router
 	Now    time.Time
+	// Room fails if so many files can't be held.
+	Room func(files int) error
 
-	folders  map[string]*folder
-	markers  map[string]*source.File
-	listings map[string][]source.File
+	folders map[string]*folder
+	// signals has each folder's marker or one of its manifests, or else nil.
+	signals map[string]*source.File
+	listed  int
 }
 
 // Gather gives the inputs' sets, oldest first. It looks at the source, so the order and number of
 // announcements don't matter.
 func (g *Gatherer) Gather(ctx context.Context, inputs []pending.Input) ([]*Set, error) {
-	g.folders, g.markers, g.listings = map[string]*folder{}, map[string]*source.File{}, map[string][]source.File{}
+	g.folders, g.signals = map[string]*folder{}, map[string]*source.File{}
 	gather := g.gatherFolders
 	if g.Table.Sets.Complete == "" {
 		gather = g.gatherFiles
