@@ -80,6 +80,7 @@ func (a *app) printVerified(o *operate.Operator, report verify.Report) {
 		a.printFiles(o, t.NotLoaded, "Not loaded", "To load them: penstock replay "+name)
 		a.printFiles(o, t.Changed, "Changed since the ledger had them", "To load what is new in them: penstock replay "+name)
 		a.printFiles(o, t.SetAside, "Set aside", fmt.Sprintf("To see why: penstock rejects %s. After a fix: penstock replay %[1]s --rejects", name))
+		a.printFiles(o, t.GoneInPart, "Loaded in part, and gone", fmt.Sprintf("To undo the part: penstock rebuild %s --without FILE. Or put the file back, and replay", name))
 		if t.OpenRejects > 0 {
 			a.say("  Rejected, and still open: %s. To see why: penstock rejects %s", plural(t.OpenRejects, "record"), name)
 		}

@@ -65,7 +65,7 @@ func (a *attempt) commit(ctx context.Context, refusals *merge.Refusals) error {
 	if err := a.noteLeftRows(ctx, tx.Outcome()); err != nil {
 		return err
 	}
-	if err := a.prepare(ctx, sum); err != nil {
+	if err := a.prepare(ctx, tx, sum); err != nil {
 		return err
 	}
 	if err := tx.Record(ctx, a.batch.ID, sum.entries); err != nil {
@@ -128,11 +128,12 @@ func (a *attempt) describe(sum *summary, tx *warehouse.Transaction) {
 	a.describeRemoval(tx.Removed())
 }
 
-// prepare stores the rejects before the commit that would otherwise lose them. It adds their places to the summary's entries.
-func (a *attempt) prepare(ctx context.Context, sum *summary) error {
+// prepare stores the rejects before the commit that would otherwise lose them. Their places go to the ledger.
+func (a *attempt) prepare(ctx context.Context, tx *warehouse.Transaction, sum *summary) error {
 	var packer journal.Packer
 	defer packer.Close()
 	var places placeWriter
+	defer places.disk.Close()
 	for _, file := range sum.rejects {
 		err := file.each(func(r *journal.Reject) error {
 			r.Batch = a.batch.ID
@@ -148,7 +149,11 @@ func (a *attempt) prepare(ctx context.Context, sum *summary) error {
 			return err
 		}
 	}
-	sum.entries = append(sum.entries, places.entries()...)
+	last, err := places.finish(func(page []warehouse.Entry) error { return tx.RecordAhead(ctx, a.batch.ID, page) })
+	if err != nil {
+		return err
+	}
+	sum.entries = append(sum.entries, last...)
 	packed, err := packer.Finish()
 	if err != nil {
 		return err

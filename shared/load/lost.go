@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -23,8 +24,6 @@ const searchTime = 10 * time.Second
 type lostSet struct {
 	number int64
 	files  []lostFile
-	// list has the parts of its list of places.
-	list []string
 }
 
 // lostFile is an entry that has rejects, or that set its file aside.
@@ -37,25 +36,21 @@ type lostFile struct {
 	// finished says that the file has grown past a last record that was rejected unfinished, which has loaded it.
 	finished bool
 	// places are those of the open rejects, where the ledger lists them.
-	places []place
+	places filePlaces
 }
 
 // withPlaces gives the files that still have rejects, with their places.
-func (s *lostSet) withPlaces() (files []lostFile) {
-	places, listed := readPlaces(s.list), map[int64]int64{}
-	for held, some := range places {
-		listed[held.entry] += int64(len(some))
-	}
+func (s *lostSet) withPlaces(list *placeList) (files []lostFile) {
 	for _, file := range s.files {
 		held := holdingOf(file.holder, file.URL)
-		if file.holder.Rejected > 0 && listed[held.entry] == file.holder.Rejected {
-			file.places = places[held]
-			if file.places == nil {
+		if file.holder.Rejected > 0 && list.counts[held.entry] == file.holder.Rejected {
+			file.places = list.files[held]
+			if file.places.isEmpty() {
 				continue
 			}
 		}
 		if file.finished { // one of the places may be that record's
-			file.places = nil
+			file.places = filePlaces{}
 		}
 		files = append(files, file)
 	}
@@ -113,7 +108,7 @@ func (r *reconciliation) findLostRejects(ctx context.Context, view *warehouse.Vi
 // lostSets reads, by batch, the rejects that no retry has loaded. Those that a retry rejected again are that retry's.
 func (l *Loader) lostSets(ctx context.Context, view *warehouse.View) (map[string]*lostSet, error) {
 	entries, err := l.Warehouse.Troubled(ctx, view)
-	sets, lists := map[string]*lostSet{}, placeLists(entries)
+	sets := map[string]*lostSet{}
 	for _, url := range slices.Sorted(maps.Keys(entries)) {
 		if !entries[url][0].IsFile() {
 			continue
@@ -129,7 +124,7 @@ func (l *Loader) lostSets(ctx context.Context, view *warehouse.View) (map[string
 				continue
 			}
 			if sets[holder.Batch] == nil {
-				sets[holder.Batch] = &lostSet{number: holder.Number, list: lists[holder.Number]}
+				sets[holder.Batch] = &lostSet{number: holder.Number}
 			}
 			file := lostFile{Entry: entry, revision: len(list[:i].loaded()), holder: holder, finished: finished}
 			sets[holder.Batch].files = append(sets[holder.Batch].files, file)
@@ -188,9 +183,14 @@ func (l *Loader) reopen(ctx context.Context, table config.Table, view *warehouse
 		}
 		return packer.Add(reject)
 	}
-	for _, file := range lost.withPlaces() {
+	var list placeList
+	defer list.disk.Close()
+	if err := list.read(ctx, l.Warehouse, view, lost.number); err != nil {
+		return false, err
+	}
+	for _, file := range lost.withPlaces(&list) {
 		input := l.recall(ctx, table, source.File{URL: file.URL, Size: file.Size}, nil)
-		if source.IsS3(file.URL) && len(file.places) > 0 { // only the object has its arrival
+		if source.IsS3(file.URL) && !file.places.isEmpty() { // only the object has its arrival
 			now, _ := l.describe(ctx, file.URL)
 			input.Modified = now.Modified
 		}
@@ -207,7 +207,7 @@ func (l *Loader) reopen(ctx context.Context, table config.Table, view *warehouse
 
 func (l *Loader) reopenFile(ctx context.Context, table config.Table, view *warehouse.View, input pending.Input, file lostFile, until time.Time,
 	add func(journal.Reject) error) error {
-	if len(file.places) == 0 {
+	if file.places.isEmpty() {
 		listed, err := l.listAgain(ctx, table, view, input, file, until, add)
 		if listed || err != nil {
 			return err
@@ -215,24 +215,18 @@ func (l *Loader) reopenFile(ctx context.Context, table config.Table, view *wareh
 		return add(file.unlisted(input))
 	}
 	// A reading can only add the reasons.
-	unexplained := map[place]bool{}
-	for _, p := range file.places {
-		unexplained[p] = true
-	}
+	places, arrival := file.places.open(), zone.Known(view.State.Memory.Zones).Arrival(input.File)
+	addUnexplained := func(p place) error { return add(file.fromLedger(p, input, arrival)) }
 	_, err := l.listAgain(ctx, table, view, input, file, until, func(reject journal.Reject) error {
-		if !unexplained[placeOf(reject)] {
-			return nil
+		if err := places.passTo(placeOf(reject), addUnexplained); err != nil || !places.take(placeOf(reject)) {
+			return err
 		}
-		delete(unexplained, placeOf(reject))
 		return add(reject)
 	})
-	arrival := zone.Known(view.State.Memory.Zones).Arrival(input.File)
-	for _, p := range file.places {
-		if err == nil && unexplained[p] {
-			err = add(file.fromLedger(p, input, arrival))
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	return places.passTo(place{ordinal: math.MaxInt64}, addUnexplained)
 }
 
 // listAgain reads a file without loading it. If it has the same bytes, and as many of its records are

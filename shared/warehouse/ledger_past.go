@@ -14,9 +14,6 @@ const RetryPrefix = "rejects:"
 // DeletionPrefix begins the URL of the entry which says that DMS's deleting a file has been reported.
 const DeletionPrefix = "deleted:"
 
-// PlacesPrefix begins the URLs of the entries that list where a batch's rejects are.
-const PlacesPrefix = "places:"
-
 // HasLost says whether the ledger is without a batch that once committed, as after a restore. A ledger
 // that has started over since has lost nothing: its numbers went on.
 func (w *Warehouse) HasLost(ctx context.Context, view *View, batchNumber int64, batch string) (bool, error) {
@@ -40,9 +37,9 @@ func (w *Warehouse) NumberOf(ctx context.Context, view *View, batch string) (int
 	return session.Number(rows[0][0]), nil
 }
 
-// Troubled reads the entries of the retries and the places, and of the files that were ever set aside or had a reject.
+// Troubled reads the entries of the retries, and of the files that were ever set aside or had a reject.
 func (w *Warehouse) Troubled(ctx context.Context, view *View) (Entries, error) {
 	return w.entriesWhere(ctx, view, []string{fmt.Sprintf(
-		"url IN (SELECT url FROM %s WHERE rejected > 0 OR status <> '%s' OR url LIKE '%s%%' OR url LIKE '%s%%')",
-		catalog.Qualified(view.Feed.Ledger), Loaded, RetryPrefix, PlacesPrefix)})
+		"url IN (SELECT url FROM %s WHERE rejected > 0 OR status <> '%s' OR url LIKE '%s%%')",
+		catalog.Qualified(view.Feed.Ledger), Loaded, RetryPrefix)})
 }

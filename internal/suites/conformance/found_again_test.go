@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -17,6 +18,7 @@ import (
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
 	"github.com/penstock/penstock/shared/state/store"
+	"github.com/penstock/penstock/shared/warehouse"
 	"github.com/penstock/penstock/shared/warehouse/catalog"
 )
 
@@ -189,5 +191,24 @@ func TestAQueueGetsTheFilesThatASwappedInTableLacks(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, queued, 2)
 		r.Want("SELECT x FROM $.t ORDER BY x", "1", "2", "3")
+	})
+}
+
+func TestAListOfPlacesThatFillsSeveralPagesIsReadWhole(t *testing.T) {
+	rig.EachLocal(t, func(t *testing.T, r *rig.Rig) {
+		table, w := r.Table(""), r.Loader().Warehouse
+		r.Load(table, r.File("a.csv", "x", "1"))
+		var want, got bytes.Buffer
+		var rows []string
+		for number := range int64(2 * warehouse.PlacesInPage) {
+			part := fmt.Append(nil, number, ",")
+			want.Write(part)
+			rows = append(rows, fmt.Sprintf("(1, '%s')", warehouse.PlacesEntry(strings.Repeat("a", 64), number, part).URL))
+		}
+		r.Exec("INSERT INTO " + catalog.Qualified(catalog.FeedOf(table.Name).Ledger) + ` ("number", url) VALUES ` + strings.Join(rows, ", "))
+		view, err := w.Inspect(t.Context(), table.Name)
+		require.NoError(t, err)
+		require.NoError(t, w.ReadPlaces(t.Context(), view, 1, &got))
+		require.Equal(t, want.String(), got.String())
 	})
 }

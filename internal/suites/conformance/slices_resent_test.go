@@ -56,10 +56,10 @@ func TestAnUpsertTakesAFileThatIsOverwrittenBetweenSlices(t *testing.T) {
 func TestALogThatIsRotatedOrDeletedBetweenSlices(t *testing.T) {
 	r := rig.Postgres(t)
 	s := newSlicer(r, r.Table("mode: append"), smallDisk)
-	notLoaded := func() []string {
+	verified := func() verify.Table {
 		report, err := verify.Files.Do(t.Context(), siteOf(r, s.table), verify.FilesRequest{Tables: []string{s.table.Name.String()}})
 		require.NoError(t, err)
-		return report.Tables[0].NotLoaded.Names
+		return report.Tables[0]
 	}
 	rotate := func(from, to string) pending.Input {
 		require.NoError(t, os.Rename(r.Dir+from, r.Dir+to))
@@ -72,9 +72,14 @@ func TestALogThatIsRotatedOrDeletedBetweenSlices(t *testing.T) {
 	s.all(rotate("/b.csv", "/c.csv"), r.File("a.csv", numbers(301, 310)...))
 	r.Want("SELECT count(*), count(DISTINCT n) FROM $.t", "310|310")
 	require.Empty(t, s.alerts())
-	require.Empty(t, notLoaded())
+	require.False(t, verified().Differs())
 
 	left := s.one(r.File("d.csv", numbers(401, 700)...))
 	require.NoError(t, os.Remove(left[0].URL))
-	require.Equal(t, []string{left[0].URL}, notLoaded())
+	require.Equal(t, []string{left[0].URL}, verified().GoneInPart.Names)
+	require.Zero(t, verified().NotLoaded.Count)
+
+	mustRebuild(r, s.table, true, left[0])
+	r.Want("SELECT count(*), max(n) FROM $.t", "310|310")
+	require.False(t, verified().Differs())
 }

@@ -48,7 +48,9 @@ type Table struct {
 	NotLoaded status.Files `json:"not_loaded"`
 	Changed   status.Files `json:"changed"`
 	SetAside  status.Files `json:"set_aside"`
-	Emptied   bool         `json:"emptied"`
+	// GoneInPart files went after only some of their slices were loaded.
+	GoneInPart status.Files `json:"gone_in_part"`
+	Emptied    bool         `json:"emptied"`
 
 	// Deep is nil unless the rows were compared.
 	Deep *Deep `json:"deep,omitempty"`
@@ -56,7 +58,7 @@ type Table struct {
 
 // Differs says whether a person has something to mend.
 func (t Table) Differs() bool {
-	return t.NotLoaded.Count+t.Changed.Count+t.SetAside.Count > 0 || t.Emptied || t.Deep.Differs()
+	return t.NotLoaded.Count+t.Changed.Count+t.SetAside.Count+t.GoneInPart.Count > 0 || t.Emptied || t.Deep.Differs()
 }
 
 // Differs says whether a person has something to mend.
@@ -247,7 +249,7 @@ func (c *comparison) addUnlisted(ctx context.Context, files []source.File) ([]so
 		case c.setAside[url]:
 			c.table.SetAside.Add(url)
 		case c.endedInPart(url):
-			c.table.NotLoaded.Add(url)
+			c.table.GoneInPart.Add(url)
 		default:
 			c.table.Expired++
 		}
