@@ -75,7 +75,7 @@ WHERE NOT _s._penstock_delete;
 
 SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE "number" > 0;
 
-SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE url IN (SELECT url FROM "penstock"."t_59053f4e81f9_ledger" WHERE rejected > 0 OR status <> 'loaded' OR url LIKE 'rejects:%' OR url LIKE 'places:%');
+SELECT "number", "batch", "url", "status", "request", "size", "stamp", "digest", "read_to", "tail_unused", "records", "rejected", "mode" FROM "penstock"."t_59053f4e81f9_ledger" WHERE url IN (SELECT url FROM "penstock"."t_59053f4e81f9_ledger" WHERE rejected > 0 OR status <> 'loaded' OR url LIKE 'rejects:%');
 
 CREATE TABLE "penstock"."_verify_ID" (
   "id" varchar(9) ENCODE ZSTD COLLATE CASE_INSENSITIVE,
