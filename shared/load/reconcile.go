@@ -44,11 +44,6 @@ func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	if mayAppend(r.table) {
-		if err := w.CheckNotBeingCopied(ctx, view); err != nil {
-			return nil, err
-		}
-	}
 	if err := r.renewErasures(ctx, view); err != nil {
 		return nil, err
 	}

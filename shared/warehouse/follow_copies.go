@@ -72,22 +72,6 @@ func (w *Warehouse) countRows(ctx context.Context, table catalog.Relation) (int6
 	return session.Number(rows[0][0]), nil
 }
 
-// CheckNotBeingCopied stops at an empty table that has taken the name of one with rows, as in the middle of a deep copy.
-func (w *Warehouse) CheckNotBeingCopied(ctx context.Context, view *View) error {
-	for _, m := range view.moves {
-		if m.inherits || m.successor.Name != view.Feed.Name {
-			continue
-		}
-		if hasRows, err := w.HasValues(ctx, m.to, ""); err != nil || !hasRows {
-			return err
-		}
-		return Misconfigured("%[1]s is empty, and its rows are in %[2]s, which had its name. If they are being copied back, loading now would append them twice, "+
-			"so it goes on once they are there. To start afresh instead, drop either table, or load the new one under another name and then swap it in",
-			view.Feed.Name, m.to)
-	}
-	return nil
-}
-
 // CheckNotCopied stops the first append to a table that seems to be a copy of one which has loaded some of the files.
 // That is one which had its name, or one that is gone and had as many rows.
 func (w *Warehouse) CheckNotCopied(ctx context.Context, view *View, urls []string) error {

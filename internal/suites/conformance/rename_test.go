@@ -66,9 +66,6 @@ func TestLedgersFollowTablesThatTradeNames(t *testing.T) {
 		"the name left free": {"t former"},
 	} {
 		for _, order := range [][]string{{"t", "next", "former"}, {"former", "next", "t"}} {
-			if name == "a new table" && order[0] == "t" {
-				continue // it looks like a deep copy that is still empty
-			}
 			t.Run(name+"/"+order[0]+" first", func(t *testing.T) {
 				rig.Each(t, func(_ *testing.T, r *rig.Rig) {
 					table := r.Table("")
@@ -116,20 +113,6 @@ func TestATableThatIsCopiedBackToItsOldNameKeepsItsLedgerAndHistory(t *testing.T
 			})
 		}
 	}
-}
-
-func TestAnAppendWaitsForADeepCopyThatIsStillEmpty(t *testing.T) {
-	rig.Each(t, func(t *testing.T, r *rig.Rig) {
-		table := r.Table("")
-		a, b := r.File("a.csv", "x", "1"), r.File("b.csv", "x", "2")
-		r.Load(table, a)
-		r.Exec("ALTER TABLE $.t RENAME TO u", "CREATE TABLE $.t (LIKE $.u)")
-		_, err := r.Try(table, b)
-		require.ErrorContains(t, err, "being copied back")
-		r.Exec("INSERT INTO $.t SELECT * FROM $.u")
-		r.Load(table, a, b)
-		r.Want("SELECT x FROM $.t ORDER BY x", "1", "2")
-	})
 }
 
 func TestACopyThatMayHaveTheFilesIsNotAppendedTo(t *testing.T) {
