@@ -113,7 +113,7 @@ func (w *Warehouse) EndSession(ctx context.Context, label string) error {
 // Reconnect ends the session behind a broken connection. If only this end saw it break, that session
 // still holds the lock that the next one would wait for.
 func (w *Warehouse) Reconnect(ctx context.Context) error {
-	if !w.Session.Broken() || w.Label == "" {
+	if !w.Session.Broken() && !w.Session.Replaced || w.Label == "" {
 		return nil
 	}
 	if err := w.Session.Connect(ctx); err != nil {
@@ -122,6 +122,7 @@ func (w *Warehouse) Reconnect(ctx context.Context) error {
 	if err := w.Driver.EndSession(ctx, w.Session, w.Label); Unreachable(err) {
 		return err
 	}
+	w.Session.Replaced = false
 	return nil // the server won't, and there may be nothing to end
 }
 

@@ -63,6 +63,11 @@ func (c *session) execute(ctx context.Context, r *request) error {
 		c.client.Send(&pgproto3.EmptyQueryResponse{})
 		return nil
 	}
+	if c.tx.failed { // no statement of an aborted transaction reaches PostgreSQL, which may have ended the session
+		if err := c.main.Ping(ctx); err != nil {
+			return err
+		}
+	}
 	c.record(r.sql)
 	start, transaction := now(), c.tx.id
 	fault := c.server.takeFault(r.sql)

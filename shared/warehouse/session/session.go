@@ -27,6 +27,9 @@ type Session struct {
 	Trace    func(sql string)
 	OnNotice func(severity, message string)
 
+	// Replaced says that a broken connection has given way to a new one. Whoever ends its session on the server clears it.
+	Replaced bool
+
 	conn *pgconn.PgConn
 	// inTransaction keeps a transaction's later statements from running on a new connection.
 	inTransaction bool
@@ -150,6 +153,7 @@ func (s *Session) open(ctx context.Context, statements ...string) (*pgconn.PgCon
 	if s.inTransaction {
 		return nil, ErrLost
 	}
+	s.Replaced = s.Replaced || s.conn != nil
 	var err error
 	s.conn, err = s.Dial(ctx, func(_ *pgconn.PgConn, notice *pgconn.Notice) {
 		if s.OnNotice != nil {
