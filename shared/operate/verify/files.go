@@ -121,7 +121,7 @@ type comparison struct {
 	queued, setAside map[string]bool
 	entries          warehouse.Entries
 	// byInode finds a local file that has been moved.
-	byInode map[uint64]warehouse.Entry
+	byInode map[uint64]*warehouse.Entry
 }
 
 // verdict is how a file stands with the ledger.
@@ -195,12 +195,12 @@ func (c *comparison) readLedger(ctx context.Context, loader *load.Loader) error 
 	if c.table.Emptied, err = loader.Emptied(ctx, settings, view, summary.Recent); err != nil {
 		return err
 	}
-	c.entries, err = w.EntriesAfter(ctx, view, 0)
+	c.entries, err = w.AllEntries(ctx, view)
 	maps.DeleteFunc(c.entries, func(_ string, list []warehouse.Entry) bool { return !list[0].IsFile() })
-	c.byInode = map[uint64]warehouse.Entry{}
+	c.byInode = map[uint64]*warehouse.Entry{}
 	for _, list := range c.entries {
-		latest := list[len(list)-1]
-		if inode := source.ParseStamp(latest.Stamp).Inode; inode != 0 && latest.Number > c.byInode[inode].Number {
+		latest := &list[len(list)-1]
+		if inode := source.ParseStamp(latest.Stamp).Inode; inode != 0 && (c.byInode[inode] == nil || latest.Number > c.byInode[inode].Number) {
 			c.byInode[inode] = latest
 		}
 	}
@@ -261,7 +261,7 @@ func (c *comparison) addUnlisted(ctx context.Context, files []source.File) ([]so
 func (c *comparison) endedInPart(url string) bool {
 	latest := c.entries[url][len(c.entries[url])-1]
 	moved := c.byInode[source.ParseStamp(latest.Stamp).Inode]
-	return latest.Status == warehouse.Partial && (moved.Number <= latest.Number || moved.Born != latest.Born)
+	return latest.Status == warehouse.Partial && (moved == nil || moved.Number <= latest.Number || moved.Born != latest.Born)
 }
 
 // judge reads a file only if its stamp has changed and its size hasn't.
@@ -270,7 +270,7 @@ func (c *comparison) judge(ctx context.Context, file source.File) (verdict, erro
 	entry, known := c.byInode[stamp.Inode]
 	moved := known && source.ParseStamp(entry.Stamp).Unwritten(stamp)
 	if list := c.entries[file.URL]; len(list) > 0 && (!moved || entry.URL == file.URL) {
-		entry = list[len(list)-1]
+		entry = &list[len(list)-1]
 	} else if !moved {
 		return notLoaded, nil
 	}
