@@ -12,7 +12,7 @@ import (
 func TestEachFieldOfAFileIsSharedOrKnownToStay(t *testing.T) {
 	// The loader uses these only before or after the reading, or only for a batch that can't fan out.
 	stays := strings.Fields(`content files lakes meter url ahead reading movedTo disk from to pinned input again skip forced precedent past
-		copies rotatedFrom repeat twin reloaded abandons turn cutter slice onlyCounted notData unfit counted`)
+		copies rotatedFrom repeat twin reloaded abandons turn cutter slice onlyCounted notData unfit counted earlierRejects undone`)
 	known := map[string]bool{}
 	for _, name := range stays {
 		known[strings.ToLower(name)] = true
