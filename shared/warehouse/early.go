@@ -27,7 +27,11 @@ func (t *Transaction) Complete(whole []*merge.Job) {
 
 // asWritten leaves out of a layout what doesn't bear on the statements.
 func asWritten(l merge.Layout) merge.Layout {
+	rescued := l.Memory.Rescued
 	l.Memory, l.LowestKey, l.HighestKey, l.Carried = l.Found.Memory, nil, nil, slices.Clone(l.Carried)
+	if l.Ranked() && !l.StartsEmpty() { // a late record fills in its rescued values by name
+		l.Memory.Rescued = rescued
+	}
 	for i := range l.Carried {
 		l.Carried[i].Highest = min(l.Carried[i].Highest, 1)
 	}
@@ -42,6 +46,9 @@ func (t *Transaction) MergeMore(ctx context.Context, jobs []*merge.Job, refusals
 		t.finishing = append(t.finishing, target.merger.Finish()...)
 		earlier[i], run.Outcome = run.Outcome, merge.Outcome{}
 		run.Rows, run.Arrays, run.OnlyStoredKeys = jobs[i].Rows, jobs[i].Arrays, false
+		if err := run.CheckNotes(); err != nil {
+			return err
+		}
 		if target.child != nil {
 			target.child = &child{parent: target.child.parent}
 			t.planReplacement(target, len(jobs)+i, refusals, new(merge.Reshaping)) // the tables have their shapes

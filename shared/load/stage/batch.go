@@ -46,7 +46,7 @@ type Target struct {
 
 // Jobs gives the warehouse each target's rows.
 func (b *Batch) Jobs(disk *scratch.Space) []*merge.Job {
-	hasRows := slices.ContainsFunc(b.Files, func(r *Result) bool { return r.usable() > 0 })
+	hasRows := b.hasRows()
 	jobs := make([]*merge.Job, len(b.Targets))
 	for i, target := range b.Targets {
 		jobs[i] = &merge.Job{Layout: target.Layout}
@@ -63,6 +63,10 @@ func (b *Batch) Jobs(disk *scratch.Space) []*merge.Job {
 		}
 	}
 	return jobs
+}
+
+func (b *Batch) hasRows() bool {
+	return slices.ContainsFunc(b.Files, func(r *Result) bool { return r.usable() > 0 })
 }
 
 // Result is what became of one file's records.

@@ -48,7 +48,8 @@ func (s *Stager) suitsWaves(sample *round) bool {
 			return false
 		}
 		target := s.earlyTarget(p)
-		return target == nil || !cameInOrder(target, sample)
+		// The user's statements must find all of a table's rows staged together.
+		return target == nil || target.SharesStaged() || !cameInOrder(target, sample)
 	})
 }
 
@@ -121,12 +122,15 @@ func (w *waves) handOver(from, to int) bool {
 		return false
 	}
 	batch := &Batch{Files: files}
+	if !batch.hasRows() { // its jobs would have the transaction take the whole batch for empty
+		return true
+	}
 	passes, err := r.addTargets(batch, nil)
 	if err != nil {
 		return false
 	}
 	for i, target := range batch.Targets {
-		if !r.stager.takesEarly(target) || !w.narrow(passes[i], target) {
+		if !r.stager.takesEarly(target) || target.SharesStaged() || !w.narrow(passes[i], target) {
 			return false
 		}
 	}

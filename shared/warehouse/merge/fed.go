@@ -61,6 +61,20 @@ func (r *Run) LearnFed(ctx context.Context, renamed map[string]string) (readRows
 	return readRows, err
 }
 
+var errNeedsNotes = errors.New("some rows need notes, which their transaction was begun without")
+
+// CheckNotes is for Rows that have replaced those which LearnFed saw.
+func (p *Plan) CheckNotes() error {
+	if !p.Ranked() || p.Notes {
+		return nil
+	}
+	needed, err := p.needsNotes()
+	if needed {
+		return errNeedsNotes
+	}
+	return err
+}
+
 // rememberedFed is a copy of what was known, under the columns' present names.
 func (p *Plan) rememberedFed(renamed map[string]string) catalog.Fed {
 	if p.StartsEmpty() {
