@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,6 +102,45 @@ func (s scenario) run(r *rig.Rig, random *rand.Rand) {
 		table.load(delivery[:size])
 		table.requireRows()
 		delivery = delivery[size:]
+	}
+}
+
+// PostgreSQL is sent patches already combined only if a batch has thousands, and none is late.
+func TestManyPatchesEqualOneRecordAtATime(t *testing.T) {
+	for i, s := range []scenario{
+		{name: "patches", patches: true, ties: true},
+		{name: "deletes", patches: true, deletes: true, ties: true},
+		{name: "history and checks", settings: "history: true, checks: {not three: a <> 3}", patches: true, deletes: true, ties: true},
+		{name: "a constraint", refusal: "ALTER TABLE $.t ADD CHECK (a <> 3)", patches: true, deletes: true, ties: true},
+	} {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			s.runInCrowds(rig.Postgres(t), rand.New(rand.NewPCG(1, uint64(i))))
+		})
+	}
+}
+
+// runInCrowds delivers two batches in order, each with a crowd of other keys, and then one whose records may be late.
+func (s scenario) runInCrowds(r *rig.Rig, random *rand.Rand) {
+	const crowd = 5000
+	table, files := newModelledTable(r, s), s.files(random)
+	for number, batch := range [][]modelFile{files[:3], files[3:6], files[6:]} {
+		if number < 2 {
+			others := modelFile{name: fmt.Sprintf("crowd-%d.json", number)}
+			for i := range crowd {
+				key := 10_000 + number*crowd + i
+				others.changes = append(others.changes, change{key: key, version: 1, arrival: key, values: row{"a": 1}})
+			}
+			batch = append(slices.Clone(batch), others)
+		}
+		for _, file := range batch {
+			for i := range file.changes {
+				file.changes[i].version += []int{0, 30, 15}[number]
+			}
+			table.write(file)
+		}
+		table.load(batch)
+		table.requireRows()
 	}
 }
 
