@@ -137,7 +137,8 @@ func (f *file) staysOut(ctx context.Context) (bool, error) {
 	if err != nil || latest.Size == 0 || latest.Digest == "" || prefixes[latest.Size] != latest.Digest {
 		return false, err
 	}
-	if f.repeat = now.Size == latest.Size; !f.repeat {
+	f.repeat = now.Size == latest.Size
+	if !f.repeat {
 		f.announced, f.undone = now, &latest
 		f.skip = "it begins with what `rebuild --without` undid, so it stays out: deliver its later records under another name"
 	}

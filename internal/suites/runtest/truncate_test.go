@@ -19,7 +19,7 @@ func dmsDeletesItsFiles(s site) {
 	remove("LOAD00000001.csv")
 	require.NotContains(s, s.cli(0, "load"), alert, "older files may expire")
 	remove("")
-	require.Contains(s, s.cli(0, "load"), alert)
+	require.Contains(s, s.cli(3, "load"), alert)
 	require.NotContains(s, s.cli(0, "load"), alert, "once is enough")
 
 	run := s.start()

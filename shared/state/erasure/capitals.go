@@ -39,7 +39,8 @@ func Capitalisations(text string) (spellings iter.Seq[string], all bool) {
 func mostCapitals(letters int) (most int) {
 	for ways, sum := 1, 1; most < letters; most++ {
 		ways = ways * (letters - most) / (most + 1)
-		if sum += ways; sum > 1<<maxLetters {
+		sum += ways
+		if sum > 1<<maxLetters {
 			break
 		}
 	}

@@ -79,7 +79,8 @@ func (c *combiner) Next() (*Row, error) {
 }
 
 func (c *combiner) advance() (err error) {
-	if c.ahead, err = c.Cursor.Next(); c.ahead == nil {
+	c.ahead, err = c.Cursor.Next()
+	if c.ahead == nil {
 		return err
 	}
 	c.aheadKey = c.aheadKey[:0]
