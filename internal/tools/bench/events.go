@@ -36,9 +36,10 @@ func (r *rig) events(ctx context.Context) error {
 		wanted      float64
 		compare     func(context.Context) (theirs, ours sample, err error)
 	}{
-		{"route: new tables", "one table", routing, wantedOverOneTable, routeCase{r, routing, false, false}.compare},
-		{"route: existing tables", "one table", routing, wantedOverOneTable, routeCase{r, routing, true, false}.compare},
-		{"route: stand-in", "one table", routing, wantedOverOneTable, routeCase{r, routing, true, true}.compare},
+		{"route: new tables", "one table", routing, wantedOverOneTable, routeCase{rig: r, records: routing}.compare},
+		{"route: existing tables", "one table", routing, wantedOverOneTable, routeCase{rig: r, records: routing, existing: true}.compare},
+		{"route: unordered keys", "one table", routing, wantedOverOneTable, routeCase{rig: r, records: routing, unordered: true}.compare},
+		{"route: stand-in", "one table", routing, wantedOverOneTable, routeCase{rig: r, records: routing, existing: true, standin: true}.compare},
 		{"children: new orders", "the database alone", orders, wantedOverDatabase, ordersCase{r, orders, 0}.compare},
 		{"children: half are changes", "the database alone", orders, wantedOverDatabase, ordersCase{r, orders, orders / 2}.compare},
 	} {
@@ -104,10 +105,13 @@ func expect(ctx context.Context, url, sql, want string) error {
 
 // routeCase loads events of many types. With existing, a small load has made the tables.
 type routeCase struct {
-	rig               *rig
-	records           int
-	existing, standin bool
+	rig                          *rig
+	records                      int
+	existing, standin, unordered bool
 }
+
+// scatteredEvent has an id in no order, as a message's usually is. The odd factor keeps the ids distinct.
+func scatteredEvent(n int) string { return event(int(uint32(n) * 2654435761)) }
 
 func event(n int) string {
 	return fmt.Sprintf(`{"id":%d,"type":"type %d","user_id":%d,"sent_at":"2026-03-01T%02d:%02d:%02dZ","url":"/products/%d?from=search",`+
@@ -145,7 +149,11 @@ func (c routeCase) load(ctx context.Context, entry string, tables []string) (s s
 		commits = func() int { return server.Stats().Commits }
 	}
 	load := func(first, count int) (sample, error) {
-		source, err := r.jsonFiles("events", first, count, event)
+		name, line := "events", event
+		if c.unordered {
+			name, line = "scattered-events", scatteredEvent
+		}
+		source, err := r.jsonFiles(name, first, count, line)
 		if err != nil {
 			return sample{}, err
 		}
