@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/penstock/penstock/shared/source"
@@ -82,7 +83,7 @@ func (r *reading) checkUnspliced(local *source.Local) error {
 		return nil
 	}
 	writtenInPlace := now.Size <= r.opened.Size && !now.Modified.Equal(r.opened.Modified)
-	if !writtenInPlace {
+	if !writtenInPlace && !r.inPlace.wasRead() {
 		hash := sha256.New()
 		if _, err := io.Copy(hash, io.NewSectionReader(local, 0, r.hashed)); err != nil {
 			return err
@@ -93,6 +94,19 @@ func (r *reading) checkUnspliced(local *source.Local) error {
 	}
 	return r.awaitWriter(local)
 }
+
+// inPlace reads a local file apart from its digest, so only an unchanged stamp shows that both had the same bytes.
+type inPlace struct {
+	file *source.Local
+	read atomic.Bool
+}
+
+func (p *inPlace) ReadAt(to []byte, offset int64) (int, error) {
+	p.read.Store(true)
+	return p.file.ReadAt(to, offset)
+}
+
+func (p *inPlace) wasRead() bool { return p != nil && p.read.Load() }
 
 // awaitWriter waits for whoever is overwriting the file, since another reading now would be no better.
 func (r *reading) awaitWriter(local *source.Local) error {

@@ -38,6 +38,8 @@ type reading struct {
 	// opened is the file as this reading found it.
 	opened      source.File
 	justChanged bool
+	// inPlace is nil unless a format that is read from its end may do without a copy of a local file.
+	inPlace *inPlace
 }
 
 func (r *reading) Read(p []byte) (int, error) {
@@ -136,7 +138,7 @@ func (r *reading) finish() error {
 	if c.digest != "" && c.digest != r.sum() {
 		return fmt.Errorf("%s: %w", c.url, errRewritten)
 	}
-	if local, ok := r.body.(*source.Local); ok && c.digest == "" {
+	if local, ok := r.body.(*source.Local); ok && (c.digest == "" || r.inPlace.wasRead()) {
 		if err := r.checkUnspliced(local); err != nil {
 			return err
 		}
@@ -147,10 +149,14 @@ func (r *reading) finish() error {
 
 // mark describes a reading that has stopped, and digests the bytes that its records came from.
 func (r *reading) mark(place record.Place, records int64) (*record.Bookmark, error) {
-	if r.ranges != nil {
-		if err := r.digestTo(r.ranges.reached); err != nil {
-			return nil, err
-		}
+	var reached int64
+	if r.inPlace.wasRead() {
+		reached = r.content.seen.Size
+	} else if r.ranges != nil {
+		reached = r.ranges.reached
+	}
+	if err := r.digestTo(reached); err != nil {
+		return nil, err
 	}
 	if local, ok := r.body.(*source.Local); ok {
 		if err := r.checkUnspliced(local); err != nil {
@@ -163,7 +169,10 @@ func (r *reading) mark(place record.Place, records int64) (*record.Bookmark, err
 // prepare has the reading go on from the content's bookmark, and do without a copy of a large file.
 func (r *reading) prepare(options *decode.Options) (records int64, _ error) {
 	c := r.content
-	if file, ok := r.body.(source.Ranger); ok && (c.large() || options.Sample) {
+	if local, ok := r.body.(*source.Local); ok && !c.large() && !r.justChanged {
+		r.inPlace = &inPlace{file: local}
+		options.Ranges = io.NewSectionReader(r.inPlace, 0, c.seen.Size)
+	} else if file, ok := r.body.(source.Ranger); ok && (c.large() || options.Sample) {
 		r.ranges = newRanges(r.ctx, file, c.seen.Size, c.disk/rangesShare, c.meter)
 		options.Ranges = io.NewSectionReader(r.ranges, 0, c.seen.Size)
 	}

@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/penstock/penstock/internal/testkit/rig"
 	"github.com/penstock/penstock/shared/config"
+	"github.com/penstock/penstock/shared/load"
 	"github.com/penstock/penstock/shared/source"
 	"github.com/penstock/penstock/shared/state/journal"
 	"github.com/penstock/penstock/shared/state/pending"
@@ -200,6 +202,26 @@ func TestAFileThatIsOverwrittenWhileItIsReadIsNoSplice(t *testing.T) {
 	_, err := loader.Load(t.Context(), r.Table(""), []pending.Input{input})
 	require.NoError(t, err)
 	r.Want("SELECT n FROM $.t", "2", "2")
+}
+
+func TestAnArchiveThatIsOverwrittenWhileItIsReadInPlaceIsReadAgain(t *testing.T) {
+	r := rig.Postgres(t)
+	r.Exec("CREATE TABLE $.t (n int)")
+	write := func(n string, age time.Duration) pending.Input {
+		input, at := r.Bytes("a.zip", zipOfEntries(t, "a.csv", "n\n"+strings.Repeat(n+"\n", pastSample))), time.Now().Add(-age)
+		require.NoError(t, os.Chtimes(input.URL, at, at))
+		return input
+	}
+	input, loader, overwritten := write("1", time.Hour), r.Loader(), false
+	loader.Progress = func(p load.Progress) {
+		if p.Records > 0 && !overwritten {
+			overwritten = true
+			write("2", time.Minute)
+		}
+	}
+	_, err := loader.Load(t.Context(), r.Table(""), []pending.Input{input})
+	require.NoError(t, err)
+	r.Want("SELECT n, COUNT(*) FROM $.t GROUP BY n", fmt.Sprint("2|", pastSample))
 }
 
 func TestAFileFromTheFutureKeepsItsFirstSighting(t *testing.T) {

@@ -50,7 +50,8 @@ func (b *Builder) Spend(n int) error {
 
 // Field begins a field, which is null until it is given a value.
 func (b *Builder) Field(name string) {
-	b.fields = append(b.fields, record.Field{Name: name})
+	b.fields = append(b.fields, record.Field{})
+	b.fields[len(b.fields)-1].Name = name // in place, which spares a copy
 	b.size++
 }
 
