@@ -54,7 +54,7 @@ func run(ctx context.Context) (err error) {
 	})
 	flag.StringVar(&o.cache, "cache", ".cache/bench", "the `folder` that keeps generated data")
 	flag.StringVar(&o.penstock, "penstock", "", "the `program` to time (default: built from ./cmd/penstock)")
-	flag.StringVar(&o.svg, "svg", "docs/performance.svg", "the `file` that plot writes")
+	flag.StringVar(&o.svg, "svg", ".cache/performance.svg", "the `file` that plot writes")
 	flag.Parse()
 	name := flag.Arg(0)
 	if err := flag.CommandLine.Parse(flag.Args()[min(flag.NArg(), 1):]); err != nil {
