@@ -93,7 +93,13 @@ func (l *Local) Read(p []byte) (int, error) {
 }
 
 // ReadAt reads the file as it is now.
-func (l *Local) ReadAt(p []byte, offset int64) (int, error) { return l.handle.ReadAt(p, offset) }
+func (l *Local) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := l.handle.ReadAt(p, offset)
+	if err != nil {
+		err = classify(l.handle.Name(), err)
+	}
+	return n, err
+}
 
 // Close closes the file.
 func (l *Local) Close() error { return l.handle.Close() }
