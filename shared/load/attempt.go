@@ -147,6 +147,11 @@ func (a *attempt) stage(ctx context.Context, inspect Inspect, inputs []pending.I
 	return a.summarize()
 }
 
+// mayAppend says whether a file that is loaded twice may give its rows twice.
+func mayAppend(t config.Table) bool {
+	return t.Mode == config.Append || t.Mode == "" && len(t.Key)+len(t.Version) == 0
+}
+
 // decode stages the chosen files, but for those that it has had to set aside.
 func (a *attempt) decode(ctx context.Context) error {
 	for {

@@ -95,11 +95,6 @@ func (r *reconciliation) run(ctx context.Context) (*warehouse.View, error) {
 	return r.shareErasures(ctx, view, summary)
 }
 
-// mayAppend says whether a file that is loaded twice may give its rows twice.
-func mayAppend(t config.Table) bool {
-	return t.Mode == config.Append || t.Mode == "" && len(t.Key)+len(t.Version) == 0
-}
-
 // harmlessAlert tells of something that leaves the table right.
 func (r *reconciliation) harmlessAlert(format string, arguments ...any) {
 	r.alert(format, arguments...)
